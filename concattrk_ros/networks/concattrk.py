@@ -1,0 +1,196 @@
+"""ConcatTrk. Sections and equations are those of "Learning Template-Constraint Real-Time Siamese Tracker
+for Drone AI Devices via Concatenation"."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from concattrk_ros.networks.base import TargetMask, TrackerNetwork
+from concattrk_ros.networks.head import DenseHead
+from concattrk_ros.networks.layers import ConvBlock, SeparableBlock, fold_batch_norms
+from concattrk_ros.networks.mobilenet import MobileNetV2
+from concattrk_ros.runtime.bundle import Geometry
+
+IMAGENET_MEAN = (123.675, 116.28, 103.53)
+IMAGENET_STD = (58.395, 57.12, 57.375)
+
+
+@dataclass(frozen=True)
+class ConcatTrkConfig:
+    """The defaults are the paper's sizes."""
+
+    taps: Sequence[int] = (3, 5, 7)
+    stride: int = 8
+    width: int = 256
+    head_depth: int = 2
+    template_size: int = 127
+    search_size: int = 255
+
+
+class MultiScaleFusion(nn.Module):
+    """Section 3.1: bring each tap to one width, concatenate them (Eq. 1) and reduce the result (Eq. 2)."""
+
+    def __init__(self, tap_channels: Sequence[int], width: int) -> None:
+        super().__init__()
+        self.adjust = nn.ModuleList(ConvBlock(channels, width, activation=nn.Identity) for channels in tap_channels)
+        self.reduce: nn.Module = nn.Sequential(
+            nn.ConvTranspose2d(len(tap_channels) * width, width, 1, bias=False), nn.BatchNorm2d(width)
+        )
+
+    def forward(self, taps: list[Tensor]) -> Tensor:
+        return self.reduce(torch.cat([adjust(tap) for adjust, tap in zip(self.adjust, taps)], 1))
+
+    def fold(self) -> None:
+        """Every step is linear, so once their batch norms are folded one 1x1 convolution does them all."""
+        transposed, norm = self.reduce.children()
+        assert isinstance(transposed, nn.ConvTranspose2d)
+        assert isinstance(norm, nn.BatchNorm2d)
+        reduce = _as_convolution(fuse_conv_bn_eval(transposed, norm, transpose=True))
+        adjusts = [block.get_submodule("conv") for block in self.adjust]
+        matrix = reduce.weight.flatten(1)
+        weight = matrix @ torch.block_diag(*(conv.get_parameter("weight").flatten(1) for conv in adjusts))
+        bias = reduce.get_parameter("bias") + matrix @ torch.cat([conv.get_parameter("bias") for conv in adjusts])
+        self.adjust = nn.ModuleList(nn.Identity() for _ in adjusts)
+        self.reduce = _pointwise(weight, bias)
+
+
+class TemplateEmbedding(nn.Module):
+    """Section 3.2: the template's feature map to the 1x1xC vector f(Z).
+
+    Beyond the paper, it is told where the target's box is, and adds the features pooled inside it.
+    """
+
+    def __init__(self, width: int, cells: int, stride: int) -> None:
+        super().__init__()
+        self.mask = TargetMask(cells, stride)
+        halvings = (SeparableBlock(width, 3, stride=2) for _ in range(cells.bit_length() - 1))
+        self.blocks = nn.Sequential(ConvBlock(width + 1, width), *halvings, nn.Conv2d(width, width, 1))
+
+    def forward(self, features: Tensor, size: Tensor) -> Tensor:
+        mask = self.mask(size)
+        pooled = (features.float() * mask).sum((2, 3), keepdim=True) / mask.sum((2, 3), keepdim=True)
+        return _unit_rms(pooled + self.blocks(torch.cat([features, mask.to(features.dtype)], 1)).float())
+
+
+class NonLocal(nn.Module):
+    """Attention between all positions of the response map."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.inner = width // 2
+        self.project = nn.Conv2d(width, 3 * self.inner, 1)
+        self.restore = ConvBlock(self.inner, width, activation=nn.Identity)
+        nn.init.zeros_(self.restore.norm.get_parameter("weight"))
+
+    def forward(self, x: Tensor) -> Tensor:
+        query, key, value = self.project(x).flatten(2).transpose(1, 2)[:, None].split(self.inner, -1)
+        attended = functional.scaled_dot_product_attention(query, key, value, scale=self.inner**-0.5)
+        return x + self.restore(attended.transpose(2, 3).reshape(-1, self.inner, x.shape[2], x.shape[3]))
+
+
+class SqueezeExcitation(nn.Module):
+    """Attention between the response map's channels."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.gate = nn.Sequential(
+            nn.Conv2d(width, width // 4, 1), nn.ReLU(), nn.Conv2d(width // 4, width, 1), nn.Sigmoid()
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.gate(functional.adaptive_avg_pool2d(x, 1))
+
+
+class LearnableMatching(nn.Module):
+    """Section 3.2: the response R of Eq. 4, then the attention that makes it R*.
+
+    The paper concatenates [x, z]. A linear layer turns that z into a mere bias, so the product x*z goes in too.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.respond = nn.Sequential(ConvBlock(3 * width, width), SeparableBlock(width, 5))
+        self.attend = nn.Sequential(NonLocal(width), SqueezeExcitation(width))
+
+    def forward(self, template: Tensor, search: Tensor) -> Tensor:
+        template = template.to(search.dtype)
+        return self.attend(self.respond(torch.cat([search, template.expand_as(search), search * template], 1)))
+
+
+class TemplateConstraint(nn.Module):
+    """Section 3.4: the TransConv of Eq. 6. The cosine gate in front of it belongs to the tracker."""
+
+    INITIAL_SHARES = (0.6, 0.4)
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        blend = nn.ConvTranspose2d(2 * width, width, 1)
+        identities = torch.cat([share * torch.eye(width) for share in self.INITIAL_SHARES])
+        blend.weight = nn.Parameter(identities[:, :, None, None])
+        self.blend: nn.Module = blend
+
+    def forward(self, base: Tensor, fresh: Tensor) -> Tensor:
+        return _unit_rms(self.blend(torch.cat([base, fresh], 1).to(self.blend.get_parameter("weight").dtype)).float())
+
+
+class ConcatTrk(TrackerNetwork):
+    family = "concattrk"
+    config_type = ConcatTrkConfig
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, config: ConcatTrkConfig) -> None:
+        super().__init__()
+        self.config = config
+        grid = config.search_size // config.stride
+        self.geometry = Geometry(config.template_size, config.search_size, grid, window=True)
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1), persistent=False)
+        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1), persistent=False)
+        self.backbone = MobileNetV2(config.taps, config.stride)
+        self.fusion = MultiScaleFusion(self.backbone.tap_channels, config.width)
+        self.embedding = TemplateEmbedding(config.width, config.template_size // config.stride, config.stride)
+        self.constraint = TemplateConstraint(config.width)
+        self.matching = LearnableMatching(config.width)
+        self.head = DenseHead(config.width, config.head_depth, 5, grid, config.stride)
+
+    def features(self, crop: Tensor) -> Tensor:
+        """The paper's phi, shared by both branches."""
+        return self.fusion(self.backbone((crop - self.mean) / self.std))
+
+    def encode(self, crop: Tensor, size: Tensor) -> Tensor:
+        return self.embedding(self.features(crop), size)
+
+    def describe(self, template: Tensor) -> Tensor:
+        return template.flatten(1)
+
+    def fuse(self, base: Tensor, fresh: Tensor) -> Tensor:
+        return self.constraint(base, fresh)
+
+    def locate(self, template: Tensor, crop: Tensor) -> tuple[Tensor, Tensor]:
+        return self.head(self.matching(template, self.features(crop)))
+
+    def fold(self) -> None:
+        fold_batch_norms(self)
+        self.fusion.fold()
+        self.constraint.blend = _as_convolution(self.constraint.blend)
+
+
+def _unit_rms(vector: Tensor) -> Tensor:
+    return vector / torch.sqrt((vector * vector).mean(1, keepdim=True) + 1e-6)
+
+
+def _as_convolution(transposed: nn.Module) -> nn.Conv2d:
+    """A 1x1 transposed convolution is a plain one with its matrix transposed, which engines run faster."""
+    return _pointwise(transposed.get_parameter("weight").flatten(1).T, transposed.get_parameter("bias"))
+
+
+def _pointwise(matrix: Tensor, bias: Tensor) -> nn.Conv2d:
+    conv = nn.Conv2d(matrix.shape[1], matrix.shape[0], 1)
+    conv.load_state_dict({"weight": matrix[:, :, None, None], "bias": bias})
+    return conv

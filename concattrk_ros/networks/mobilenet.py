@@ -1,0 +1,81 @@
+"""The MobileNetV2 backbone, changed as in Section 3.1 so that its taps share one resolution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from concattrk_ros.networks.layers import ConvBlock
+
+STEM_CHANNELS = 32
+
+
+class Stage(NamedTuple):
+    expansion: int
+    channels: int
+    blocks: int
+    stride: int
+
+
+STAGES = (
+    Stage(1, 16, 1, 1),
+    Stage(6, 24, 2, 2),
+    Stage(6, 32, 3, 2),
+    Stage(6, 64, 4, 2),
+    Stage(6, 96, 3, 1),
+    Stage(6, 160, 3, 2),
+    Stage(6, 320, 1, 1),
+)
+
+
+class InvertedResidual(nn.Module):
+    def __init__(self, inputs: int, outputs: int, expansion: int, stride: int, dilation: int) -> None:
+        super().__init__()
+        hidden = inputs * expansion
+        self.skip = inputs == outputs and stride == 1
+        self.expand = ConvBlock(inputs, hidden, activation=nn.ReLU6) if expansion > 1 else nn.Identity()
+        self.depthwise = ConvBlock(
+            hidden, hidden, 3, stride=stride, dilation=dilation, groups=hidden, activation=nn.ReLU6
+        )
+        self.project = ConvBlock(hidden, outputs, activation=nn.Identity)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.project(self.depthwise(self.expand(x)))
+        return x + y if self.skip else y
+
+
+class MobileNetV2(nn.Module):
+    """Returns the outputs of the stages numbered in `taps`, from 1. Strides past `stride` become dilations."""
+
+    def __init__(self, taps: Sequence[int], stride: int) -> None:
+        super().__init__()
+        self.taps = tuple(taps)
+        self.tap_channels = [STAGES[tap - 1].channels for tap in taps]
+        self.stem = ConvBlock(3, STEM_CHANNELS, 3, stride=2, activation=nn.ReLU6)
+        self.stages = nn.ModuleList()
+        channels, nominal_stride = STEM_CHANNELS, 2
+        for stage in STAGES[: max(taps)]:
+            blocks = nn.Sequential()
+            for step in [stage.stride] + [1] * (stage.blocks - 1):
+                dilation = max(1, nominal_stride // stride)
+                nominal_stride *= step
+                kept_step = step if nominal_stride <= stride else 1
+                blocks.append(InvertedResidual(channels, stage.channels, stage.expansion, kept_step, dilation))
+                channels = stage.channels
+            self.stages.append(blocks)
+        strides = [min(stride, 2 ** (1 + sum(stage.stride == 2 for stage in STAGES[:tap]))) for tap in taps]
+        self._halvings = [(stride // reached).bit_length() - 1 for reached in strides]
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        x, features = self.stem(x), []
+        for number, stage in enumerate(self.stages, 1):
+            x = stage(x)
+            if number in self.taps:
+                features.append(x)
+        for index, halvings in enumerate(self._halvings):
+            for _ in range(halvings):
+                features[index] = functional.avg_pool2d(features[index], 3, 2)
+        return features
