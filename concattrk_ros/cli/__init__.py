@@ -1,0 +1,1 @@
+"""The `concattrk` command: one module per subcommand, each with `configure(parser)` and `run(arguments)`."""

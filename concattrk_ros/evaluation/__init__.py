@@ -1,0 +1,1 @@
+"""Running the tracker over recordings, and scoring it."""

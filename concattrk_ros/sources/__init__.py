@@ -1,0 +1,1 @@
+"""Things that yield stamped frames."""
