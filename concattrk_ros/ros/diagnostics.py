@@ -1,0 +1,71 @@
+"""The tracker node's `/diagnostics`."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE
+from concattrk_ros.tracking.result import State
+from concattrk_ros.tracking.session import Report, Session
+
+COUNTS = (
+    "frames",
+    "dropped_frames",
+    "bad_frames",
+    "bad_depth",
+    "bad_camera_info",
+    "refused_selections",
+    "backend_errors",
+    "refreshes",
+)
+LEVELS = {
+    State.UNCERTAIN: DiagnosticStatus.WARN,
+    State.LOST: DiagnosticStatus.WARN,
+    State.NO_CAMERA: DiagnosticStatus.ERROR,
+}
+
+
+class Diagnostics:
+    """Rate and latency cover the time since the previous message; counts, the node's whole life."""
+
+    def __init__(self, node: Node, session: Session) -> None:
+        self._node, self._session = node, session
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QUEUE)
+        self._latencies_s: list[float] = []
+        self._since = time.monotonic()
+
+    def record(self, report: Report) -> None:
+        """Call when a frame's box has gone out."""
+        if report.result is not None:
+            self._latencies_s.append(time.monotonic() - report.shot.arrived)
+
+    def publish(self) -> None:
+        session, now = self._session, time.monotonic()
+        with session.lock:
+            state, report = session.check(), session.report
+            latencies_s, self._latencies_s = self._latencies_s, []
+        percentiles = 1000 * np.percentile(latencies_s or [np.nan], (50, 90, 99))
+        values = {
+            "model": session.tracker.bundle.name,
+            "backend": session.tracker.backend.name,
+            "track_id": report.track_id if report else 0,
+            "score": f"{report.result.score if report and report.result else 0:.3f}",
+            "rate_hz": f"{len(latencies_s) / (now - self._since):.1f}",
+            **{f"latency_p{rank}_ms": f"{value:.2f}" for rank, value in zip((50, 90, 99), percentiles)},
+            **{name: session.counts[name] for name in COUNTS},
+        }
+        self._since = now
+        status = DiagnosticStatus(
+            level=LEVELS.get(state, DiagnosticStatus.OK),
+            name=f"{self._node.get_namespace().rstrip('/')}/{self._node.get_name()}".lstrip("/"),
+            message=str(state),
+            hardware_id=session.tracker.backend.description,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)

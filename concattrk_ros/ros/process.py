@@ -1,0 +1,107 @@
+"""Running one node as a process."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import threading
+from typing import Callable
+
+import rclpy
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.node import Node
+
+from concattrk_ros.errors import InputError, one_line
+from concattrk_ros.ros.transport import fast_transport
+
+
+class Finished(Exception):
+    """Raised by a callback, or by background work, to end its node normally."""
+
+
+class ManagedNode(Node):
+    """A node with background work whose failure ends the process, and with a last word before it ends."""
+
+    def __init__(self, name: str, namespace: str | None = None) -> None:
+        super().__init__(name, namespace=namespace)
+        self.closing = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._failure: BaseException | None = None
+        self._failed = self.create_guard_condition(self._raise_failure)
+        package_log = logging.getLogger("concattrk_ros")
+        package_log.handlers, package_log.propagate = [_RosLogHandler(self.get_logger().name)], False
+
+    def in_background(self, work: Callable[[], None]) -> None:
+        """`work` must return soon after `closing` is set."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                self._failure = error
+                self._failed.trigger()
+
+        self._threads.append(threading.Thread(target=guarded, daemon=True))
+        self._threads[-1].start()
+
+    def close(self) -> None:
+        """Called once, while the node can still publish."""
+        self.closing.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _raise_failure(self) -> None:
+        assert self._failure is not None
+        raise self._failure
+
+
+class _RosLogHandler(logging.Handler):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._log = get_logger(name)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy ties a severity to the line that logs, so each needs a line of its own.
+        if record.levelno >= logging.WARNING:
+            self._log.warning(record.getMessage())
+        else:
+            self._log.info(record.getMessage())
+
+
+def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
+    """Until SIGINT or SIGTERM, both of which are a normal end."""
+    os.environ.update(fast_transport(os.environ))
+    try:
+        rclpy.init(args=["concattrk", *ros_args])
+    except Exception as error:  # rclpy's argument errors share no public base class.
+        raise InputError(f"bad ROS arguments: {one_line(error)}") from error
+    executor, interrupted = SingleThreadedExecutor(), False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # `ros2 launch` passes on a Ctrl-C that we have had already.
+
+    try:
+        # rclpy's own handlers would shut the context down under the node, which could then not announce its end.
+        _handle_signals(signal.default_int_handler)
+        node = make_node()
+        _handle_signals(interrupt)
+        try:
+            executor.add_node(node)
+            while not interrupted:
+                executor.spin_once(timeout_sec=0.1)
+        finally:
+            node.close()
+            node.destroy_node()
+    except (KeyboardInterrupt, ExternalShutdownException, Finished):
+        pass
+    finally:
+        rclpy.try_shutdown()
+
+
+def _handle_signals(handler: Callable[..., object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)

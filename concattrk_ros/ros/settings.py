@@ -1,0 +1,21 @@
+"""The settings of the nodes themselves. They need no ROS, so that docs and configs can be checked anywhere."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from concattrk_ros.options import Options, option
+
+
+@dataclass(frozen=True)
+class StartSettings(Options):
+    initial_box: str = option("", "x,y,w,h of a target in the first frame that arrives. Empty waits for ~/select.")
+
+
+@dataclass(frozen=True)
+class ReplaySettings(Options):
+    topic: str = option("", "A bag's image topic, if it has several.")
+    rate: float = option(1.0, "Speed, as a multiple of the recorded one.", (0.01, 100.0))
+    loop: bool = option(False, "Start again at the end.")
+    fps: float = option(30.0, "Frame rate of a source that has no stamps.", (0.1, 1000.0), "Hz")
+    wait_for_subscriber: bool = option(True, "Hold the first frame until something listens.")

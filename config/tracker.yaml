@@ -1,0 +1,93 @@
+# Parameters of the tracker node, with their defaults.
+/**:
+  ros__parameters:
+
+    # ---- Start-up. Fixed once the tracker node runs.
+
+    # A shipped model's name, or the path of a bundle.
+    # Takes text.
+    model: "concattrk"
+
+    # What runs the network; auto takes the fastest that is installed.
+    # Takes one of auto, tensorrt, torch, cpu.
+    backend: "auto"
+
+    # CPU threads for the network.
+    # Takes a whole number from 1 to 256.
+    threads: 1
+
+    # x,y,w,h of a target in the first frame that arrives. Empty waits for ~/select.
+    # Takes text.
+    initial_box: ""
+
+    # ---- Tracking. These can change while the node runs. A model's tuned values, in its manifest.json, replace the defaults.
+
+    # Frame rate assumed when a stamp is missing or does not advance.
+    # Takes a number from 0.1 to 1000 Hz.
+    # fps: 30.0
+
+    # Preference for staying put. Higher resists look-alikes but lags fast motion.
+    # Takes a number from 0 to 1.
+    # window: 0.3
+
+    # How strongly a change of size or shape counts against a candidate.
+    # Takes a number from 0 to 2.
+    # shape_penalty: 0.1
+
+    # How fast the box takes on a new size. Lower is steadier.
+    # Takes a number from 0 to 1.
+    # size_rate: 0.7
+
+    # Below this score the target is lost.
+    # Takes a number from 0 to 1.
+    # lost_score: 0.4
+
+    # What a fresh view is fused with: the first template (anchored) or the current one (recursive, Eq. 6).
+    # Takes one of anchored, recursive, off.
+    # refresh_rule: "anchored"
+
+    # Time between template refreshes.
+    # Takes a number from 0.01 to 3600 s.
+    # refresh_interval: 0.333
+
+    # A refresh needs at least this score.
+    # Takes a number from 0 to 1.
+    # refresh_score: 0.5
+
+    # A refresh needs this cosine similarity to the first template (a).
+    # Takes a number from -1 to 1.
+    # similarity_low: 0.5
+
+    # A view more similar than this adds nothing and is skipped (b).
+    # Takes a number from -1 to 1.
+    # similarity_high: 1.0
+
+    # ---- Camera and selection. These can change while the node runs.
+
+    # Without a frame for this long, the state is no_camera.
+    # Takes a number from 0.05 to 60 s.
+    camera_timeout: 0.5
+
+    # The same picture for this long is no_camera too.
+    # Takes a number from 0.05 to 86400 s.
+    frozen_timeout: 1.0
+
+    # A box may be drawn on a frame this old. Frames are kept that long, up to 1 GiB.
+    # Takes a number from 0 to 10 s.
+    selection_max_age: 2.0
+
+    # How long a selection waits for a frame that has not come.
+    # Takes a number from 0 to 60 s.
+    selection_wait: 2.0
+
+    # No position is given for a nearer target.
+    # Takes a number from 0 to 1000 m.
+    min_depth: 0.2
+
+    # Nor for a farther one: a D435's error grows fast past 3 m.
+    # Takes a number from 0 to 1000 m.
+    max_depth: 5.0
+
+    # Greatest gap between a depth and a colour frame's stamps.
+    # Takes a number from 0 to 1 s.
+    depth_tolerance: 0.02
