@@ -1,0 +1,73 @@
+import runpy
+
+import pytest
+
+from support.scenes import LITE, ROOT, flight_frames, shared
+
+torch = pytest.importorskip("torch")
+
+from concattrk_ros.networks.concattrk import ConcatTrk, ConcatTrkConfig
+from concattrk_ros.networks.graphs import deployed_graphs
+
+
+@pytest.fixture(autouse=True)
+def _no_gradients():
+    with torch.no_grad():
+        yield
+
+
+def crops(side):
+    frames = flight_frames(15)
+    return torch.stack([torch.from_numpy(frames[index][200 : 200 + side, 40 : 40 + side]) for index in (0, 14)])
+
+
+def planes(side):
+    return crops(side).permute(0, 3, 1, 2).float()
+
+
+def test_shapes_are_the_papers():
+    network = ConcatTrk(ConcatTrkConfig()).eval()
+    assert network.features(planes(255)).shape == (2, 256, 31, 31)
+    template = network.encode(planes(127), torch.full((2, 2), 60.0))
+    assert template.shape == network.fuse(template, template).shape == (2, 256, 1, 1)
+    logits, boxes = network.locate(template, planes(255))
+    assert (logits.shape, boxes.shape) == ((2, 31 * 31), (2, 4, 31 * 31))
+
+
+@pytest.mark.parametrize("name", ["concattrk", LITE])
+def test_converted_weights_give_the_prototypes_outputs(name):
+    from safetensors.torch import load_file
+
+    prototype, weights = runpy.run_path(str(shared("prototype/nets.py"))), shared(f"weights/{name}.safetensors")
+    theirs = prototype["NETS"][name]().eval()
+    theirs.load_state_dict(load_file(weights))
+    ours = runpy.run_path(str(ROOT / "tools" / "convert_starting_weights.py"))["convert"](weights)
+    size = torch.tensor([[70.0, 41.0], [25.0, 99.0]])
+
+    template = ours.encode(planes(127), size)
+    close = {"atol": 1e-3, "rtol": 1e-4}
+    torch.testing.assert_close(template, theirs.encode(planes(127), prototype["template_mask"](theirs, size)), **close)
+    torch.testing.assert_close(ours.fuse(template, template.flip(0)), theirs.fuse(template, template.flip(0)), **close)
+    logits, boxes = ours.locate(template, planes(255))
+    their_logits, distances = (output.flatten(-2) for output in theirs.locate(template, planes(255)))
+    axis = prototype["cell_centres"](theirs.search_cells, theirs.stride)
+    cells = torch.stack(torch.meshgrid(axis, axis, indexing="xy")).flatten(1)
+    torch.testing.assert_close(logits, their_logits, **close)
+    torch.testing.assert_close(boxes[:, :2] - boxes[:, 2:] / 2, cells - distances[:, :2], **close)
+    torch.testing.assert_close(boxes[:, :2] + boxes[:, 2:] / 2, cells + distances[:, 2:], **close)
+
+
+def test_folding_changes_no_output():
+    torch.manual_seed(0)
+    network = ConcatTrk(ConcatTrkConfig(taps=(2, 3, 4), stride=16, width=32))
+    for parameter in network.parameters():
+        parameter += 0.05 * torch.randn_like(parameter)
+    size = torch.full((2, 2), 60.0)
+    network.locate(network.encode(planes(127), size), planes(255))  # Moves the batch norms' statistics.
+    template = network.eval().encode(planes(127), size)
+    graphs = deployed_graphs(network, torch.float32)
+    close = {"atol": 1e-3, "rtol": 1e-3}
+    torch.testing.assert_close(graphs["encode"](crops(127), size)[0], template, **close)
+    torch.testing.assert_close(graphs["fuse"](template, -template)[0], network.fuse(template, -template), **close)
+    candidates = graphs["locate"](template, crops(255))[0]
+    torch.testing.assert_close(candidates[:, 1:], network.locate(template, planes(255))[1], **close)
