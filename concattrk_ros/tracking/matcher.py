@@ -26,11 +26,11 @@ class Matcher:
         taper = np.hanning(geometry.grid + 2)[1:-1] if geometry.window else np.zeros(geometry.grid)
         self._window = np.outer(taper, taper).ravel().astype(np.float32)
 
-    def encode(self, frame: Frame, box: Box, out: Any) -> np.ndarray:
-        """Make the template of what is in `box`, and return its descriptor."""
+    def encode(self, frame: Frame, box: Box, out: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Make the template of what is in `box`, and return its descriptor and its crop."""
         zoom = self._zoom(box)
         crop = frame.crop(box.centre, zoom, self._geometry.template_size)
-        return self.backend.encode(crop, (box.w * zoom, box.h * zoom), out)
+        return self.backend.encode(crop, (box.w * zoom, box.h * zoom), out), crop
 
     def find(self, frame: Frame, template: Any, expected: Box, settings: Settings) -> Match | None:
         """The best match around `expected`, or None when the network's answer is not a number."""

@@ -60,6 +60,11 @@ class Tracker:
         """How many times this track's template has been refreshed."""
         return self._templates.refreshes
 
+    @property
+    def template_picture(self) -> np.ndarray | None:
+        """The RGB crop that was last taken into the template."""
+        return self._templates.picture
+
     def configure(self, **settings: Any) -> None:
         """Change settings from the next frame on. If any is refused, none changes."""
         self.settings = self.settings.changed(settings)
