@@ -1,4 +1,4 @@
-"""Convert the design experiment's ConcatTrk weights into a checkpoint for `concattrk export`.
+"""Convert the design experiment's weights into a checkpoint for `concattrk export`.
 
 python tools/convert_starting_weights.py WEIGHTS.safetensors CHECKPOINT.safetensors
 """
@@ -10,14 +10,21 @@ from pathlib import Path
 
 from safetensors.torch import load_file
 
+from concattrk_ros.networks.base import TrackerNetwork
 from concattrk_ros.networks.checkpoint import save_checkpoint
 from concattrk_ros.networks.concattrk import ConcatTrk, ConcatTrkConfig
+from concattrk_ros.networks.cttrack.config import CTTrackConfig
+from concattrk_ros.networks.cttrack.network import CTTrack
+from concattrk_ros.networks.cttrack.pretrained import with_our_names
 
 CONFIGS = {
     "concattrk": ConcatTrkConfig(),
     "concattrk-lite": ConcatTrkConfig(taps=(3, 4, 5), stride=16, width=128),
 }
-TRIPLETS_SEEN = {"concattrk": "0.9 million", "concattrk-lite": "1.6 million"}
+VIT_TINY = CTTrackConfig(
+    width=192, heads=3, search_size=256, context="perimeter", positions="learned", mark_target=True, head="dense"
+)
+TRIPLETS_SEEN = {"concattrk": "0.9 million", "concattrk-lite": "1.6 million", "vit-tiny": "2.3 million"}
 PARTS = {
     "backbone.stem.": "backbone.stem.",
     "backbone.stages.": "backbone.stages.",
@@ -35,9 +42,21 @@ PARTS = {
 """The experiment's name for each part, and ours. Within a part, it numbers its layers in the order ours are made."""
 
 
-def convert(weights: Path) -> ConcatTrk:
-    network, source = ConcatTrk(CONFIGS[weights.stem]), load_file(weights)
-    state = {}
+def convert(weights: Path) -> TrackerNetwork:
+    source = load_file(weights)
+    network: TrackerNetwork
+    if weights.stem == "vit-tiny":
+        network = CTTrack(VIT_TINY)
+        backbone = [name for name in source if name.startswith("backbone.")]
+        encoder = with_our_names({name.partition(".")[2]: source.pop(name) for name in backbone})
+        encoder["template_positions"], encoder["search_positions"] = (
+            source.pop("template_pos")[0],
+            source.pop("search_pos")[0],
+        )
+        encoder["target_mark"] = source.pop("inside")
+        state = {f"encoder.{name}": tensor for name, tensor in encoder.items()}
+    else:
+        network, state = ConcatTrk(CONFIGS[weights.stem]), {}
     for theirs, ours in PARTS.items():
         their_layers = sorted(
             {name.rpartition(".")[0] for name in source if name.startswith(theirs)},

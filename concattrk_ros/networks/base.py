@@ -50,6 +50,12 @@ def cell_centres(cells: int, stride: int) -> Tensor:
     return (torch.arange(cells) - (cells - 1) / 2) * stride
 
 
+def cell_grid(cells: int, stride: int) -> Tensor:
+    """The x and y of every cell's centre, row by row: (2, cells²)."""
+    axis = cell_centres(cells, stride)
+    return torch.stack([axis.repeat(cells), axis.repeat_interleave(cells)])
+
+
 class TargetMask(nn.Module):
     """The share of each template cell that a centred box covers: size (B, 2) to (B, 1, cells, cells)."""
 

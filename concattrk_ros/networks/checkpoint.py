@@ -15,10 +15,11 @@ from concattrk_ros.errors import BundleError, one_line
 from concattrk_ros.files import replacing
 from concattrk_ros.networks.base import TrackerNetwork
 from concattrk_ros.networks.concattrk import ConcatTrk
+from concattrk_ros.networks.cttrack.network import CTTrack
 
 FORMAT_VERSION = 1
 HEADER_KEY = "concattrk_ros"
-FAMILIES: dict[str, type[TrackerNetwork]] = {network.family: network for network in (ConcatTrk,)}
+FAMILIES: dict[str, type[TrackerNetwork]] = {network.family: network for network in (ConcatTrk, CTTrack)}
 
 
 def build_network(family: str, config: Mapping[str, Any]) -> TrackerNetwork:

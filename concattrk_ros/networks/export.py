@@ -57,12 +57,22 @@ def _to_onnx(graph: Graph) -> onnx.ModelProto:
             dynamo=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
+    _restore_unused_inputs(model, graph)
     typed = onnx.shape_inference.infer_shapes(model).graph
     types = {value.name: value.type.tensor_type.elem_type for value in (*typed.value_info, *typed.output)}
     for node in model.graph.node:
         if types.get(node.output[0]) == onnx.TensorProto.FLOAT:
             node.name = layout.FP32_PREFIX + node.name.lstrip("/")
     return model
+
+
+def _restore_unused_inputs(model: onnx.ModelProto, graph: Graph) -> None:
+    """The exporter drops an input that a network ignores, such as the target's size, but back ends set them all."""
+    kept = {value.name for value in model.graph.input}
+    for name, example in graph.example_inputs.items():
+        if name not in kept:
+            kind = onnx.helper.np_dtype_to_tensor_dtype(example.numpy().dtype)
+            model.graph.input.append(onnx.helper.make_tensor_value_info(name, kind, example.shape))
 
 
 def _reference_inputs(geometry: layout.Geometry) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from concattrk_ros.networks.base import cell_centres
+from concattrk_ros.networks.base import cell_grid
 from concattrk_ros.networks.layers import SeparableBlock
 
 TYPICAL_DISTANCE_PX = 32.0
@@ -22,8 +22,7 @@ class DenseHead(nn.Module):
         super().__init__()
         self.classify = _branch(width, depth, kernel, BACKGROUND_PRIOR)
         self.regress = _branch(width, depth, kernel, (0.0,) * 4)
-        axis = cell_centres(grid, stride)
-        self.register_buffer("cells", torch.stack([axis.repeat(grid), axis.repeat_interleave(grid)]), persistent=False)
+        self.register_buffer("cells", cell_grid(grid, stride), persistent=False)
 
     def forward(self, response: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and boxes as `TrackerNetwork.locate` returns them."""

@@ -32,15 +32,23 @@ def test_a_pickle_is_refused(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+# Each has an importer in release 8.5 of NVIDIA's ONNX parser. LayerNormalization and Gelu have none.
+TENSORRT_8_5_OPERATORS = """
+    Add AveragePool Cast Clip Concat Constant ConstantOfShape Conv Div Equal Erf Exp Expand Flatten Gather Gemm
+    GlobalAveragePool Identity MatMul Max Min Mul Neg Pow ReduceMean ReduceSum Relu Reshape Shape Sigmoid Slice Softmax
+    Split Sqrt Sub Transpose Unsqueeze Where
+"""
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_graphs_stay_within_tensorrt_8_5(model):
     for name in GRAPHS:
         graph = onnx.load(Bundle.open(model).graph(name))
         assert graph.opset_import[0].version <= 16
         for node in graph.graph.node:
-            assert node.op_type not in ("LayerNormalization", "Gelu")
+            assert node.op_type in TENSORRT_8_5_OPERATORS.split()
             assert "crop" not in node.input or node.op_type == "Cast"
-            assert node.op_type != "Sqrt" or node.name.startswith(FP32_PREFIX)
+            assert node.op_type not in ("Pow", "ReduceMean", "Sqrt") or node.name.startswith(FP32_PREFIX)
 
 
 @pytest.mark.parametrize("model", MODELS)
