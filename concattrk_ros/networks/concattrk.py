@@ -14,11 +14,12 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from concattrk_ros.networks.base import TargetMask, TrackerNetwork
 from concattrk_ros.networks.head import DenseHead
 from concattrk_ros.networks.layers import ConvBlock, SeparableBlock, fold_batch_norms
-from concattrk_ros.networks.mobilenet import MobileNetV2
+from concattrk_ros.networks.mobilenet import STAGES, MobileNetV2
 from concattrk_ros.runtime.bundle import Geometry
 
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
+MATCHINGS = ("product", "concatenation", "depthwise", "pixelwise")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,22 @@ class ConcatTrkConfig:
     head_depth: int = 2
     template_size: int = 127
     search_size: int = 255
+    matching: str = "product"
+    """One of `MATCHINGS`. The others are for the ablation of Table 2."""
+
+    def __post_init__(self) -> None:
+        if self.matching not in MATCHINGS:
+            raise ValueError(f"matching must be one of {', '.join(MATCHINGS)}, not {self.matching!r}")
+        if self.stride not in (8, 16):
+            raise ValueError(f"stride must be 8 or 16, not {self.stride!r}")
+        first_deep_enough = 3 if self.stride == 8 else 4
+        if (
+            list(self.taps) != sorted(set(self.taps) & set(range(1, len(STAGES) + 1)))
+            or self.taps[-1] < first_deep_enough
+        ):
+            raise ValueError(f"taps must be stages from 1 to {len(STAGES)}, ascending to {first_deep_enough} or beyond")
+        if self.template_size not in (63, 127, 255) or (self.search_size + 1) % self.stride:
+            raise ValueError("template_size must be 63, 127 or 255, and search_size one less than a multiple of stride")
 
 
 class MultiScaleFusion(nn.Module):
@@ -113,14 +130,48 @@ class LearnableMatching(nn.Module):
     The paper concatenates [x, z]. A linear layer turns that z into a mere bias, so the product x*z goes in too.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, product: bool) -> None:
         super().__init__()
-        self.respond = nn.Sequential(ConvBlock(3 * width, width), SeparableBlock(width, 5))
+        self.product = product
+        self.respond = nn.Sequential(ConvBlock((3 if product else 2) * width, width), SeparableBlock(width, 5))
         self.attend = nn.Sequential(NonLocal(width), SqueezeExcitation(width))
 
     def forward(self, template: Tensor, search: Tensor) -> Tensor:
         template = template.to(search.dtype)
-        return self.attend(self.respond(torch.cat([search, template.expand_as(search), search * template], 1)))
+        parts = [search, template.expand_as(search), *([search * template] if self.product else [])]
+        return self.attend(self.respond(torch.cat(parts, 1)))
+
+
+class CentreKernel(nn.Module):
+    """In place of the embedding, for correlation: the middle of the template's feature map, where the target is."""
+
+    def __init__(self, cells: int) -> None:
+        super().__init__()
+        self.side = cells // 2
+        self.start = (cells - self.side) // 2
+
+    def forward(self, features: Tensor, size: Tensor) -> Tensor:
+        centre = features[:, :, self.start : self.start + self.side, self.start : self.start + self.side]
+        return _unit_rms(centre.float()) + 0 * size[:, :1, None, None]  # An exported graph must use every input.
+
+
+class Correlation(nn.Module):
+    """Table 2's baselines: the template is the kernel of a convolution, channel by channel or cell by cell."""
+
+    def __init__(self, width: int, side: int, *, depthwise: bool) -> None:
+        super().__init__()
+        self.width, self.side, self.depthwise = width, side, depthwise
+        self.respond = ConvBlock(width if depthwise else side * side, width)
+
+    def forward(self, template: Tensor, search: Tensor) -> Tensor:
+        count, _, height, width = (int(extent) for extent in search.shape)
+        if self.depthwise:
+            kernels = template.to(search.dtype).reshape(-1, 1, self.side, self.side) / self.side**2
+            stacked = search.reshape(1, -1, height, width)
+            response = functional.conv2d(stacked, kernels, padding=self.side // 2, groups=count * self.width)
+        else:
+            response = (template.to(search.dtype).flatten(2).transpose(1, 2) / self.width) @ search.flatten(2)
+        return self.respond(response.reshape(count, -1, height, width))
 
 
 class TemplateConstraint(nn.Module):
@@ -154,9 +205,16 @@ class ConcatTrk(TrackerNetwork):
         self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1), persistent=False)
         self.backbone = MobileNetV2(config.taps, config.stride)
         self.fusion = MultiScaleFusion(self.backbone.tap_channels, config.width)
-        self.embedding = TemplateEmbedding(config.width, config.template_size // config.stride, config.stride)
+        cells = config.template_size // config.stride
+        self.embedding: nn.Module
+        self.matching: nn.Module
+        if config.matching in ("depthwise", "pixelwise"):
+            self.embedding = CentreKernel(cells)
+            self.matching = Correlation(config.width, cells // 2, depthwise=config.matching == "depthwise")
+        else:
+            self.embedding = TemplateEmbedding(config.width, cells, config.stride)
+            self.matching = LearnableMatching(config.width, product=config.matching == "product")
         self.constraint = TemplateConstraint(config.width)
-        self.matching = LearnableMatching(config.width)
         self.head = DenseHead(config.width, config.head_depth, 5, grid, config.stride)
 
     def features(self, crop: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
@@ -30,7 +31,8 @@ class ConvBlock(nn.Module):
         self.activation = activation()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.activation(self.norm(self.conv(x)))
+        regroup = self.training and x.is_cuda and self.conv.dilation[0] > 1
+        return self.activation(self.norm(undilated(self.conv, x) if regroup else self.conv(x)))
 
 
 class SeparableBlock(nn.Module):
@@ -45,6 +47,24 @@ class SeparableBlock(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y = self.pointwise(self.depthwise(x))
         return x + y if self.skip else y
+
+
+def undilated(conv: nn.Conv2d, x: Tensor) -> Tensor:
+    """What a dilated, size-keeping convolution gives, by a plain one: cuDNN trains those several times faster.
+
+    With dilation d, a cell meets only cells whose row and column are the same modulo d. Each of these d x d classes
+    becomes a picture of its own in the batch. Channels stay last in memory throughout.
+    """
+    step, (count, _, height, width) = conv.dilation[0], x.shape
+    cells = functional.pad(x, (0, -width % step, 0, -height % step)).permute(0, 2, 3, 1)
+    classes = cells.unflatten(2, (-1, step)).unflatten(1, (-1, step)).permute(2, 4, 0, 1, 3, 5).flatten(0, 2)
+    sums = functional.conv2d(
+        classes.permute(0, 3, 1, 2), conv.weight, conv.bias, 1, conv.kernel_size[0] // 2, 1, conv.groups
+    )
+    cells = (
+        sums.permute(0, 2, 3, 1).unflatten(0, (step, step, count)).permute(2, 3, 0, 4, 1, 5).flatten(3, 4).flatten(1, 2)
+    )
+    return cells[:, :height, :width].contiguous().permute(0, 3, 1, 2)
 
 
 def fold_batch_norms(network: nn.Module) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from torch import Tensor, nn
@@ -68,6 +68,21 @@ class MobileNetV2(nn.Module):
             self.stages.append(blocks)
         strides = [min(stride, 2 ** (1 + sum(stage.stride == 2 for stage in STAGES[:tap]))) for tap in taps]
         self._halvings = [(stride // reached).bit_length() - 1 for reached in strides]
+
+    def load_timm(self, weights: Mapping[str, Tensor]) -> None:
+        """Take the weights of timm's `mobilenetv2_100`, as far as the last tap."""
+        names = {"stem.conv": "conv_stem", "stem.norm": "bn1"}
+        for name, block in self.stages.named_modules():
+            if isinstance(block, InvertedResidual):
+                expands = isinstance(block.expand, ConvBlock)
+                parts = {"expand": "pw", "depthwise": "dw", "project": "pwl"}
+                for number, (ours, theirs) in enumerate(
+                    (parts if expands else {"depthwise": "dw", "project": "pw"}).items(), 1
+                ):
+                    names[f"stages.{name}.{ours}.conv"] = f"blocks.{name}.conv_{theirs}"
+                    names[f"stages.{name}.{ours}.norm"] = f"blocks.{name}.bn{number}"
+        keys = (key.rpartition(".") for key in self.state_dict())
+        self.load_state_dict({f"{layer}.{field}": weights[f"{names[layer]}.{field}"] for layer, _, field in keys})
 
     def forward(self, x: Tensor) -> list[Tensor]:
         x, features = self.stem(x), []

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from concattrk_ros.networks.base import cell_centres
-
 POSITIVE_RADIUS = 0.5
 """SiamBAN's labels: positive inside the ellipse of half the box's size, negative outside the one that fills it."""
 REGRESSED_RADIUS = 0.75
 SAMPLED_POSITIVES, SAMPLED_NEGATIVES = 16, 48
+QUALITY_WEIGHT = 4.0
+"""Of the focal loss against `box_loss`."""
 
 
 class CellLabels(NamedTuple):
@@ -47,12 +47,6 @@ def box_loss(box: Tensor, truth: Tensor, side: int) -> Tensor:
 def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
     """0 when all the weights are."""
     return (values * weights).sum() / weights.sum().clamp(min=1e-6)
-
-
-def grid_cells(grid: int, stride: int) -> Tensor:
-    """(2, N): x and y of a dense head's cells from the crop's centre, row by row."""
-    axis = cell_centres(grid, stride)
-    return torch.stack([axis.repeat(grid), axis.repeat_interleave(grid)])
 
 
 def label_cells(cells: Tensor, box: Tensor, present: Tensor) -> CellLabels:

@@ -1,0 +1,94 @@
+"""How ConcatTrk is trained."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Callable
+
+import torch
+from torch import Tensor
+
+from concattrk_ros.networks.concattrk import ConcatTrk
+from concattrk_ros.options import Options, option
+from concattrk_ros.training import losses
+from concattrk_ros.training.distillation import Teacher
+from concattrk_ros.training.objective import Batch, Objective
+from concattrk_ros.training.weights import open_checkpoint
+
+CONSTRAINT_RATE = 0.13
+"""The branch starts as a sensible blend, which a full rate would wreck."""
+FIRST_ONLY, FUSED_ONCE, POISONED = 0.4, 0.4, 0.04
+"""Shares of the samples whose template is never refreshed, is refreshed once, and takes in a wrong view."""
+
+
+@dataclass(frozen=True)
+class ConcatTrkOptions(Options):
+    loss: str = option(
+        "quality",
+        "siamban is the paper's Eq. 5; quality trains the score towards the box's IoU.",
+        choices=("quality", "siamban"),
+    )
+    constraint: bool = option(True, "Whether the template-constraint branch is trained.")
+    backbone_rate: float = option(0.27, "The backbone's learning rate, as a share of the rest's.", (0.0, 1.0))
+    hard_negatives: float = option(0.0, "Weight of the loss on each crop's highest wrong score.", (0.0, 100.0))
+    teacher: str = option("", "A shipped model, a bundle or a checkpoint to distil from.")
+    distillation: float = option(1.0, "Weight of the teacher's loss.", (0.0, 100.0))
+
+
+class ConcatTrkObjective(Objective):
+    options_type = ConcatTrkOptions
+    network: ConcatTrk
+    options: ConcatTrkOptions
+
+    def __init__(self, network: ConcatTrk, options: ConcatTrkOptions) -> None:
+        super().__init__(network, options)
+        network.constraint.requires_grad_(options.constraint)
+        self._teacher = Teacher(open_checkpoint(options.teacher)[0], network.geometry) if options.teacher else None
+
+    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        logits, boxes = self.network.locate(self._template(batch), batch.search)
+        labels = losses.label_cells(self.network.head.cells, batch.box, batch.present)
+        if self.options.loss == "siamban":
+            score_loss, box_loss = losses.siamban_losses(logits, boxes, batch.box, labels)
+        else:
+            score_loss, box_loss = losses.quality_losses(logits, boxes, batch.box, labels, batch.search.shape[-1])
+            score_loss = losses.QUALITY_WEIGHT * score_loss
+        terms = {"score_loss": score_loss, "box_loss": box_loss}
+        if self.options.hard_negatives:
+            terms["negative_loss"] = self.options.hard_negatives * losses.hardest_negative_loss(logits, labels)
+        if self._teacher:
+            terms["teacher_loss"] = self.options.distillation * self._teacher.loss(batch, logits, boxes, labels)
+        score, box = losses.best_candidate(logits.detach(), boxes.detach())
+        figures = {
+            "iou": losses.weighted_mean(losses.overlaps(box, batch.box)[0], batch.present),
+            "absent_score": losses.weighted_mean(score, ~batch.present),
+        }
+        return torch.stack(list(terms.values())).sum(), {**terms, **figures}
+
+    def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
+        self.network.backbone.load_timm(weights)
+
+    def rate_scale(self, name: str) -> float:
+        if name.startswith("network.constraint."):
+            return CONSTRAINT_RATE
+        return self.options.backbone_rate if name.startswith("network.backbone.") else 1.0
+
+    def _template(self, batch: Batch) -> Tensor:
+        """One of the templates that the tracker would have: the first, or the first after one refresh or two."""
+        if not self.options.constraint:
+            return self.network.encode(batch.templates.chunk(2)[0], batch.sizes.chunk(2)[0])
+        first, recent = self.network.encode(batch.templates, batch.sizes).chunk(2)
+        lot = torch.rand(len(first), 1, 1, 1, device=first.device)
+        once = self.network.fuse(first, torch.where(lot > 1 - POISONED, recent.roll(1, 0), recent))
+        refreshed = torch.where(lot < FIRST_ONLY + FUSED_ONCE, once, self.network.fuse(once, recent))
+        return torch.where(lot < FIRST_ONLY, first, refreshed)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
+        """The teacher moves between devices with its student."""
+        if self._teacher:
+            self._teacher.network._apply(fn)
+        return super()._apply(fn, recurse)
+
+
+OBJECTIVE = ConcatTrkObjective
