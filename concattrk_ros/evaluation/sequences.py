@@ -11,7 +11,7 @@ import numpy as np
 from concattrk_ros.errors import InputError
 from concattrk_ros.sources.folder import ImageFolder
 from concattrk_ros.sources.source import Source, StampedFrame
-from concattrk_ros.sources.video import VideoFile
+from concattrk_ros.sources.video import COMPLETE_SHARE, VideoFile
 from concattrk_ros.tracking.box import Box
 
 
@@ -34,11 +34,23 @@ class LabelledSequence:
 
     @property
     def first_box(self) -> Box:
-        if np.isnan(self.truth[0, 0]):
-            raise InputError(f"sequence {self.name} has no box in its first frame, so there is nothing to start on")
         return Box(*self.truth[0].tolist())
 
+    @property
+    def is_scorable(self) -> bool:
+        return not np.isnan(self.truth[1:]).all()
+
+    def check(self, *, first_box: bool = True) -> None:
+        """Refuse what is plainly wrong without decoding a frame. A video's container only estimates its length."""
+        if first_box and np.isnan(self.truth[0, 0]):
+            raise InputError(f"sequence {self.name} has no box in its first frame, so there is nothing to start on")
+        frames = self.source().length or len(self.truth)
+        if min(frames, len(self.truth)) < COMPLETE_SHARE * max(frames, len(self.truth)):
+            self._check_length(frames)
+
     def source(self) -> Source:
+        if not self.media.exists():
+            raise InputError(f"sequence {self.name} has labels, and its footage {self.media} does not exist")
         if not self.media.is_dir():
             return VideoFile(self.media, self.fps)
         folder = ImageFolder(self.media, self.fps)

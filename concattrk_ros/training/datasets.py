@@ -20,7 +20,6 @@ from concattrk_ros.evaluation import layouts
 from concattrk_ros.evaluation.box_files import read_boxes, read_rows, read_text
 from concattrk_ros.evaluation.sequences import LabelledSequence
 from concattrk_ros.sources.folder import ImageFolder
-from concattrk_ros.sources.video import COMPLETE_SHARE
 from concattrk_ros.training.recipe import Dataset
 from concattrk_ros.training.scenes import Scene, Track, read_image, read_video
 
@@ -96,9 +95,7 @@ def lasot(root: Path) -> Iterator[Scene]:
 
 def videos(root: Path) -> Iterator[Scene]:
     for sequence in layouts.videos(root):
-        frames, boxes = sequence.source().length or len(sequence.truth), len(sequence.truth)
-        if min(frames, boxes) < COMPLETE_SHARE * max(frames, boxes):
-            raise InputError(f"sequence {sequence.name} has {boxes} boxes for {frames} frames of {sequence.media}")
+        sequence.check(first_box=False)
         yield _sequence(sequence, UNCLASSIFIED, step=2, bursts=16)
 
 
