@@ -1,7 +1,8 @@
-"""Writing a run as CSV and as an annotated video. A file replaces an earlier one only when it is complete."""
+"""Writing a run as CSV, as an annotated video and as a bag. A file replaces an earlier one only when it is complete."""
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import logging
 import sys
@@ -18,7 +19,7 @@ from concattrk_ros.drawing import annotated
 from concattrk_ros.errors import InputError
 from concattrk_ros.evaluation.run import Step
 from concattrk_ros.files import replacing
-from concattrk_ros.sources.source import Source
+from concattrk_ros.sources.source import Moment, Source
 
 CSV_HEADER = "frame,stamp,x,y,w,h,score,state,latency_ms"
 VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
@@ -27,27 +28,54 @@ STANDARD_OUTPUT = Path("-")
 logger = logging.getLogger(__name__)
 
 
-def write_run(steps: Iterable[Step], source: Source, csv: Path | None, video: Path | None) -> None:
-    states: Counter[str] = Counter()
-    total_ms = 0.0
+def add_output_options(parser: argparse.ArgumentParser, *, out: Path | None, video: Path | None) -> None:
+    for name, default, meaning in (
+        ("--out", out, "The boxes as CSV; - is standard output."),
+        ("--video", video, "An annotated video."),
+        ("--bag", None, "A new ROS 2 bag with the pictures, selections, boxes, states and overlay."),
+    ):
+        parser.add_argument(name, type=Path, default=default, help=meaning + (" Default: %(default)s." * bool(default)))
+
+
+def output_paths(arguments: argparse.Namespace) -> dict[str, Path | None]:
+    return {"--out": arguments.out, "--video": arguments.video, "--bag": arguments.bag}
+
+
+def write_run(run: Iterable[tuple[Moment, Step]], source: Source, arguments: argparse.Namespace) -> None:
+    csv, video, bag = output_paths(arguments).values()
     with contextlib.ExitStack() as stack:
         writers = [stack.enter_context(_csv_writer(csv))] if csv else []
         writers += [stack.enter_context(_video_writer(video, source.fps))] if video else []
+        if bag:
+            from concattrk_ros.sources.bags.writer import flight_writer
+
+            write_bag = stack.enter_context(flight_writer(bag, source.fps))
         rows_on_screen = csv == STANDARD_OUTPUT and sys.stdout.isatty()
-        bar = tqdm(total=source.length, unit="frame", leave=False, disable=True if rows_on_screen else None)
-        stack.enter_context(bar)
-        for index, step in enumerate(steps):
+        for index, (moment, step) in enumerate(with_progress(run, source, hidden=rows_on_screen)):
             for write in writers:
                 write(index, step)
+            if bag:
+                write_bag(moment, step.result)
+    for path in (csv, video, bag):
+        if path and path != STANDARD_OUTPUT:
+            logger.info("wrote %s", path)
+
+
+def with_progress(
+    run: Iterable[tuple[Moment, Step]], source: Source, *, hidden: bool = False
+) -> Iterator[tuple[Moment, Step]]:
+    """Shows a bar on a terminal, and logs a summary at the end."""
+    states: Counter[str] = Counter()
+    total_ms = 0.0
+    with tqdm(total=source.length, unit="frame", leave=False, disable=hidden or None) as bar:
+        for moment, step in run:
+            yield moment, step
             states[str(step.result.state)] += 1
             total_ms += step.latency_ms
             bar.update()
     count = sum(states.values())
     shares = ", ".join(f"{frames} {state}" for state, frames in states.most_common())
-    logger.info("%d frames (%s), %.1f ms each", count, shares, total_ms / count)
-    for path in (csv, video):
-        if path and path != STANDARD_OUTPUT:
-            logger.info("wrote %s", path)
+    logger.info("%d frames (%s), %.1f ms each", count, shares, total_ms / max(count - states["idle"], 1))
 
 
 @contextlib.contextmanager

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from concattrk_ros.sources.source import StampedFrame
+from concattrk_ros.drawing import without_target
+from concattrk_ros.errors import InputError
+from concattrk_ros.sources.source import Moment, StampedFrame
 from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.frame import Frame
-from concattrk_ros.tracking.result import Result
+from concattrk_ros.tracking.result import Result, State
 from concattrk_ros.tracking.tracker import Tracker
+
+IDLE = without_target(State.IDLE)
+
+logger = logging.getLogger(__name__)
 
 
 class Step(NamedTuple):
@@ -26,3 +33,24 @@ def follow(tracker: Tracker, frames: Iterable[StampedFrame], box: Box) -> Iterat
         began = time.perf_counter()
         result = tracker.update(frame, stamp) if index else tracker.start(frame, box, stamp)
         yield Step(frame, stamp, result, 1000 * (time.perf_counter() - began))
+
+
+def retrace(tracker: Tracker, moments: Iterable[Moment], box: Box | None = None) -> Iterator[tuple[Moment, Step]]:
+    """Start and stop as was recorded or, given `box`, as `follow` does. Each moment keeps only the selection taken."""
+    active = False
+    for index, moment in enumerate(moments):
+        if box is not None:
+            moment = moment._replace(stop=False, selections=() if index else (box,))
+        began, result, taken = time.perf_counter(), IDLE, []
+        for selection in moment.selections:
+            try:
+                result, taken = tracker.start(moment.frame, selection, moment.stamp), [selection]
+            except InputError as error:
+                if box is not None:
+                    raise
+                logger.warning("the selection at frame %d is refused: %s", index, error)
+        active = bool(taken) or (active and not moment.stop)
+        if active and not taken:
+            result = tracker.update(moment.frame, moment.stamp)
+        step = Step(moment.frame, moment.stamp, result, 1000 * (time.perf_counter() - began))
+        yield moment._replace(selections=tuple(taken)), step

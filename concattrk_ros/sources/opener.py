@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from concattrk_ros.errors import InputError
@@ -9,15 +10,19 @@ from concattrk_ros.sources.folder import ImageFolder
 from concattrk_ros.sources.source import Source
 from concattrk_ros.sources.video import VideoFile
 
-BAG_SUFFIXES = (".bag", ".db3", ".mcap")
+BAG_FILE = re.compile(r"(?P<stem>[^.].*)\.(?P<format>mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
 
 
-def open_source(path: Path, fps: float, topic: str = "") -> Source:
-    """`fps` stamps the frames of a source that has no times of its own; `topic` chooses among a bag's."""
+def open_source(path: Path, fps: float, topic: str = "", depth_topic: str = "") -> Source:
+    """`fps` stamps the frames of a source that has no times of its own; the topics choose among a bag's."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    if path.suffix in BAG_SUFFIXES or (path / "metadata.yaml").is_file():
-        from concattrk_ros.sources.bag import Bag
+    if path.name == "metadata.yaml":
+        path = path.parent
+    if any(BAG_FILE.fullmatch(file.name) for file in (path.iterdir() if path.is_dir() else [path])):
+        from concattrk_ros.sources.bags.bag import Bag
 
-        return Bag(path, fps, topic)
+        return Bag(path, fps, topic, depth_topic)
+    if topic or depth_topic:
+        raise InputError(f"{path} is not a bag, so it has no topic {topic or depth_topic}")
     return ImageFolder(path, fps) if path.is_dir() else VideoFile(path, fps)

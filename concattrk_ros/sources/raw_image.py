@@ -1,9 +1,10 @@
-"""The pixels of a `sensor_msgs/Image`, whether rclpy or a bag reader made the message."""
+"""The pixels of an image message, whether rclpy or a bag reader made the message."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import cv2
 import numpy as np
 
 from concattrk_ros.errors import InputError
@@ -11,16 +12,31 @@ from concattrk_ros.tracking.frame import Frame, check_frame_size
 
 COLOUR_CHANNELS = {"rgb8": 3, "bgr8": 3, "rgba8": 4, "bgra8": 4, "mono8": 1}
 DEPTH_UNITS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
+OPTICAL_FRAME = "camera_color_optical_frame"
 
 
 def stamp_seconds(header: Any) -> float:
     return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
 
 
+def stamp_parts(seconds: float) -> tuple[int, int]:
+    """Seconds and nanoseconds, to the microsecond that a float still holds of today's date."""
+    return divmod(round(seconds * 1e6) * 1000, 10**9)
+
+
 def colour_view(image: Any) -> Frame:
     """Without a copy. The encoding must be one of `COLOUR_CHANNELS`."""
     pixels = _view(image, np.dtype(np.uint8), COLOUR_CHANNELS[image.encoding])
     return Frame(pixels, bgr=image.encoding.startswith("bgr"))
+
+
+def decompressed(image: Any) -> Frame:
+    """The picture in a `sensor_msgs/CompressedImage`."""
+    pixels = cv2.imdecode(np.frombuffer(image.data, np.uint8), cv2.IMREAD_COLOR) if len(image.data) else None
+    if pixels is None:
+        raise InputError(f"a {image.format!r} image cannot be decoded")
+    return Frame(pixels, bgr=True)
 
 
 def depth_view(image: Any) -> tuple[np.ndarray, float]:

@@ -38,10 +38,13 @@ class VideoFile(Source):
         if count == 0:
             raise InputError(f"no frame of {self._path} can be decoded")
         if self.length and count < COMPLETE_SHARE * self.length and stamp < COMPLETE_SHARE * self.length / self.fps:
-            logger.warning("%s ends after %d of its %d frames: it may be cut short", self._path, count, self.length)
+            self.warnings = [f"{self._path} ends after {count} of its {self.length} frames: it may be cut short"]
+            logger.warning("%s", *self.warnings)
 
     def _open(self) -> cv2.VideoCapture:
         capture = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
         if not capture.isOpened():
             raise InputError(f"cannot read {self._path} as a video")
+        if hasattr(cv2, "CAP_PROP_ORIENTATION_AUTO"):  # From OpenCV 4.5, but not the default in every release.
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return capture

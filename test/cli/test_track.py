@@ -68,3 +68,13 @@ def test_a_failure_halfway_keeps_the_earlier_output(tmp_path):
 
 def test_the_source_is_never_overwritten(clip):
     assert_refused(concattrk("track", clip, *BOX, "--video", clip), "same file")
+
+
+def test_a_box_may_be_typed_with_spaces_and_decimals(clip):
+    process = concattrk("track", clip, "--box", "100.5,", "120,", "60", "50.25", *QUICK)
+    assert process.stdout.splitlines()[1].startswith("0,0.000000,100.50,120.00,60.00,50.25,")
+
+
+def test_with_no_box_and_no_screen_it_says_what_to_give(clip, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assert_refused(concattrk("track", clip), "--box X,Y,W,H")

@@ -1,4 +1,6 @@
 import random
+import shutil
+import subprocess
 
 import cv2
 import numpy as np
@@ -50,3 +52,27 @@ def test_folder_faults_are_named(tmp_path):
     save(tmp_path / "01.jpg", 0)
     with pytest.raises(InputError, match="same frame"):
         open_source(tmp_path, 30)
+
+
+def ffmpeg(source, out, *options):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", source, *options, out], check=True)
+    return out
+
+
+def test_a_variable_frame_rate_keeps_its_stamps(clip, tmp_path):
+    video = ffmpeg(clip, tmp_path / "phone.mp4", "-vf", "select='lt(n,10)+not(mod(n,4))'", "-vsync", "vfr")
+    source = open_source(video, 30)
+    assert [round(30 * stamp) for _, stamp in source] == [*range(10), 12, 16, 20, 24, 28]
+    assert not source.warnings
+
+
+@pytest.mark.skipif(not hasattr(cv2, "CAP_PROP_ORIENTATION_AUTO"), reason="needs OpenCV 4.5")
+def test_a_phones_rotation_is_applied(clip, tmp_path):
+    data = bytearray(clip.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = np.array([0, 65536, 0, -65536, 0], ">i4").tobytes()  # A quarter turn clockwise.
+    (tmp_path / "upright.mp4").write_bytes(data)
+    frame, _ = next(open_source(tmp_path / "upright.mp4", 30).frames())
+    assert np.abs(frame.rgb().astype(int) - np.rot90(flight_frames(30)[0], -1)).mean() < 5
