@@ -7,12 +7,13 @@ from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from concattrk_ros.ros.launching import our_node, set_environment, text, tracker_arguments, tracker_node
+from concattrk_ros.ros.launching import operator_tools, our_node, set_environment, text, tracker_arguments, tracker_node
 from concattrk_ros.ros.settings import ReplaySettings
 from concattrk_ros.ros.transport import REPLAY_NAMESPACE, replay_environment
 from launch import Action, LaunchContext, LaunchDescription
 
-OPTIONS = [ReplaySettings.named(name) for name in ("topic", "rate", "loop")]
+OPTIONS = [ReplaySettings.named(name) for name in ("topic", "depth_topic", "selections", "rate", "loop")]
+REMAPPINGS = {"/clock": "clock", "/diagnostics": "diagnostics"}
 
 
 def nodes(context: LaunchContext) -> list[Action]:
@@ -22,10 +23,10 @@ def nodes(context: LaunchContext) -> list[Action]:
         context,
         "replay_node",
         arguments=[str(Path(given["bag"]).expanduser().absolute())],
-        parameters=[{**values, "topic": text(given["topic"])}],
+        parameters=[{name: text(value) if isinstance(value, str) else value for name, value in values.items()}],
     )
-    tracker = tracker_node(context, {"/clock": "clock", "/diagnostics": "diagnostics"}, use_sim_time=True)
-    return [*set_environment(replay_environment(os.environ)), player, tracker]
+    tracker = tracker_node(context, REMAPPINGS, use_sim_time=True)
+    return [*set_environment(replay_environment(os.environ)), player, tracker, *operator_tools(context, REMAPPINGS)]
 
 
 def generate_launch_description() -> LaunchDescription:

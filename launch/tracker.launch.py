@@ -6,7 +6,7 @@ import os
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from concattrk_ros.ros.launching import set_environment, tracker_arguments, tracker_node
+from concattrk_ros.ros.launching import operator_tools, set_environment, tracker_arguments, tracker_node
 from concattrk_ros.ros.transport import fast_transport
 from launch import Action, LaunchContext, LaunchDescription
 
@@ -19,7 +19,11 @@ INPUTS = {
 
 def nodes(context: LaunchContext) -> list[Action]:
     topics = {name: context.launch_configurations[name] for name in INPUTS}
-    return [*set_environment(fast_transport(os.environ)), tracker_node(context, topics)]
+    return [
+        *set_environment(fast_transport(os.environ)),
+        tracker_node(context, topics),
+        *operator_tools(context, topics),
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:

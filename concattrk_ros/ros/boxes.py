@@ -25,6 +25,12 @@ def box_of(polygon: PolygonStamped) -> Box:
     return Box.between(points[0].x, points[0].y, points[1].x, points[1].y)
 
 
+def detected_box(detection: Any) -> Box:
+    """That of a `Detection2D`, in the layout of any distribution."""
+    centre = _centre(detection)
+    return Box.around(centre.x, centre.y, detection.bbox.size_x, detection.bbox.size_y)
+
+
 def polygon_message(box: Box | None, header: Header) -> PolygonStamped:
     message = PolygonStamped(header=header)
     if box is not None:
@@ -43,7 +49,7 @@ def detections_message(vision_msgs: Any, report: Report, position: np.ndarray | 
     if report.box is None or report.result is None:
         return message
     detection, result = vision_msgs.Detection2D(header=report.shot.header), vision_msgs.ObjectHypothesisWithPose()
-    centre = getattr(detection.bbox.center, "position", detection.bbox.center)
+    centre = _centre(detection)
     centre.x, centre.y = (float(value) for value in report.box.centre)
     detection.bbox.size_x, detection.bbox.size_y = float(report.box.w), float(report.box.h)
     if hasattr(result, "hypothesis"):
@@ -58,3 +64,7 @@ def detections_message(vision_msgs: Any, report: Report, position: np.ndarray | 
         set_xyz(result.pose.pose.position, position)
     detection.results, message.detections = [result], [detection]
     return message
+
+
+def _centre(detection: Any) -> Any:
+    return getattr(detection.bbox.center, "position", detection.bbox.center)

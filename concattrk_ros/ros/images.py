@@ -10,12 +10,18 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from concattrk_ros.errors import InputError, one_line
-from concattrk_ros.sources.raw_image import COLOUR_CHANNELS, colour_view
+from concattrk_ros.sources.raw_image import COLOUR_CHANNELS, colour_view, stamp_parts
 from concattrk_ros.tracking.frame import Frame, check_frame_size
+
+
+def published_topics(node: Node, kind: str) -> list[str]:
+    topics = (name for name, kinds in node.get_topic_names_and_types() if kind in kinds)
+    return [name for name in topics if node.count_publishers(name)]
 
 
 def frame_of(image: Image) -> Frame:
@@ -47,12 +53,18 @@ def _bridge() -> Any:
 
 
 def time_message(seconds: float) -> Time:
-    whole, nanoseconds = divmod(round(seconds * 1e6) * 1000, 10**9)
+    whole, nanoseconds = stamp_parts(seconds)
     return Time(sec=whole, nanosec=nanoseconds)
 
 
 def image_message(pixels: np.ndarray, encoding: str, header: Header) -> Image:
     height, width = pixels.shape[:2]
-    data = array.array("B")  # Given any other type, the message checks its bytes one by one.
-    data.frombytes(np.ascontiguousarray(pixels).data.cast("B"))
+    data = byte_array(pixels)
     return Image(header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data)
+
+
+def byte_array(values: np.ndarray) -> array.array[int]:
+    """Given any other type, a message checks its bytes one by one."""
+    data = array.array("B")
+    data.frombytes(np.ascontiguousarray(values).data.cast("B"))
+    return data

@@ -3,47 +3,58 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from pathlib import Path
+from typing import Any
 
+from geometry_msgs.msg import PolygonStamped
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 
-from concattrk_ros.ros.images import image_message, time_message
+from concattrk_ros.ros.boxes import polygon_message
+from concattrk_ros.ros.images import byte_array, image_message, time_message
 from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import Finished, ManagedNode
 from concattrk_ros.ros.settings import ReplaySettings
 from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE
 from concattrk_ros.ros.transport import REPLAY_NAMESPACE
 from concattrk_ros.sources.opener import open_source
+from concattrk_ros.sources.raw_image import OPTICAL_FRAME, stamp_seconds
+from concattrk_ros.sources.source import read_ahead
 from concattrk_ros.tracking.clock import FrameClock
 
-FRAME_ID = "camera_color_optical_frame"
 SETTLE_S = 0.5
 """For discovery to finish before the first frame, and for the last to be delivered."""
+TRACKER_WAIT_S = 10.0
+"""Something else may subscribe to the images first, such as a recorder."""
 
 logger = logging.getLogger(__name__)
 
 
 class ReplayNode(ManagedNode):
-    """Only images go out, and in a namespace of their own: commands recorded in a bag are never repeated."""
+    """Only the tracker's inputs go out, and in a namespace of their own: recorded commands are never repeated."""
 
     def __init__(self, path: Path) -> None:
         super().__init__("player", REPLAY_NAMESPACE)
         parameters = Parameters(self)
-        self._settings = parameters.fixed(ReplaySettings())
+        self._settings = settings = parameters.fixed(ReplaySettings())
         parameters.finish()
-        self._source = open_source(path, self._settings.fps, self._settings.topic)
-        self._image_out = self.create_publisher(Image, "image", OUTPUT_QUEUE)
-        self._clock_out = self.create_publisher(Clock, "clock", OUTPUT_QUEUE)
+        self._source = open_source(path, settings.fps, settings.topic, settings.depth_topic)
+        self._selecting = settings.selections and self._source.has_selections
+        kinds = {"image": Image, "depth": Image, "camera_info": CameraInfo, "clock": Clock}
+        self._out = {topic: self.create_publisher(kind, topic, OUTPUT_QUEUE) for topic, kind in kinds.items()}
+        self._select_out = self.create_publisher(PolygonStamped, "concattrk/select", OUTPUT_QUEUE)
+        self._stop_client: Any = self.create_client(Trigger, "concattrk/stop")
         self.in_background(self._play)
 
     def _play(self) -> None:
         if self._settings.wait_for_subscriber:
-            logger.info("waiting for a subscriber to %s", self._image_out.topic_name)
-            while not self._image_out.get_subscription_count() and not self.closing.wait(0.05):
-                pass
+            logger.info("waiting for a subscriber to %s", self._out["image"].topic_name)
+            self._wait_for_subscriber(self._out["image"], math.inf)
+            self._wait_for_subscriber(self._select_out, TRACKER_WAIT_S if self._selecting else 0.0)
             self.closing.wait(SETTLE_S)
         self._play_once()
         while self._settings.loop and not self.closing.wait(1 / self._source.fps / self._settings.rate):
@@ -51,15 +62,44 @@ class ReplayNode(ManagedNode):
         self.closing.wait(SETTLE_S)
         raise Finished
 
+    def _wait_for_subscriber(self, publisher: Any, limit_s: float) -> None:
+        deadline = time.monotonic() + limit_s
+        while not publisher.get_subscription_count() and time.monotonic() < deadline and not self.closing.wait(0.05):
+            pass
+
     def _play_once(self) -> None:
-        for index, (frame, stamp) in enumerate(self._source):
+        for index, moment in enumerate(read_ahead(self._source.moments("camera_info", "depth"))):
             if index == 0:
-                clock, began = FrameClock(stamp), time.monotonic()
+                clock, began = FrameClock(moment.stamp), time.monotonic()
             else:
-                clock.advance(stamp, self._source.fps)
-            header = Header(stamp=time_message(stamp), frame_id=FRAME_ID)
-            image = image_message(frame.rgb(), "rgb8", header)
+                clock.advance(moment.stamp, self._source.fps)
+            header = Header(stamp=time_message(moment.stamp), frame_id=moment.frame_id or OPTICAL_FRAME)
+            messages = [("clock", Clock(clock=header.stamp))]
+            messages += [(role, REBUILD[role](recorded)) for role, recorded in moment.others]
+            messages += [("image", image_message(moment.frame.rgb(), "rgb8", header))]
             if self.closing.wait(began + clock.now / self._settings.rate - time.monotonic()):
                 return
-            self._clock_out.publish(Clock(clock=header.stamp))
-            self._image_out.publish(image)
+            if self._selecting and moment.stop and not moment.selections:
+                self._stop_client.call_async(Trigger.Request())
+            for topic, message in messages:
+                self._out[topic].publish(message)
+            for box in moment.selections if self._selecting else ():
+                self._select_out.publish(polygon_message(box, header))
+
+
+def _header(recorded: Any) -> Header:
+    return Header(stamp=time_message(stamp_seconds(recorded.header)), frame_id=recorded.header.frame_id)
+
+
+def _depth(recorded: Any) -> Image:
+    layout = {name: getattr(recorded, name) for name in ("height", "width", "encoding", "is_bigendian", "step")}
+    return Image(header=_header(recorded), data=byte_array(recorded.data), **layout)
+
+
+def _camera_info(recorded: Any) -> CameraInfo:
+    fields = {name.lower(): value for name, value in vars(recorded).items()}  # ROS 1 has its matrices in capitals.
+    plain = {name: fields[name] for name in ("height", "width", "distortion_model", "binning_x", "binning_y")}
+    return CameraInfo(header=_header(recorded), **plain, **{name: fields[name].tolist() for name in "dkrp"})
+
+
+REBUILD = {"depth": _depth, "camera_info": _camera_info}

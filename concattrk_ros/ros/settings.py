@@ -13,8 +13,16 @@ class StartSettings(Options):
 
 
 @dataclass(frozen=True)
+class OverlaySettings(Options):
+    overlay_rate: float = option(15.0, "The overlay is drawn at about this rate at most.", (0.1, 120.0), "Hz")
+    overlay_quality: int = option(70, "JPEG quality of the compressed overlay. Lower it for a slow link.", (1, 100))
+
+
+@dataclass(frozen=True)
 class ReplaySettings(Options):
     topic: str = option("", "A bag's image topic, if it has several.")
+    depth_topic: str = option("", "A bag's depth, aligned to the images. Empty looks for a RealSense's.")
+    selections: bool = option(True, "Repeat the selections that a bag recorded.")
     rate: float = option(1.0, "Speed, as a multiple of the recorded one.", (0.01, 100.0))
     loop: bool = option(False, "Start again at the end.")
     fps: float = option(30.0, "Frame rate of a source that has no stamps.", (0.1, 1000.0), "Hz")

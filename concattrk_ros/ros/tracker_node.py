@@ -12,15 +12,17 @@ from geometry_msgs.msg import PolygonStamped
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
 from concattrk_ros.errors import InputError
-from concattrk_ros.ros.boxes import box_of, detections_message, polygon_message
+from concattrk_ros.ros.boxes import detections_message, polygon_message
 from concattrk_ros.ros.diagnostics import Diagnostics
-from concattrk_ros.ros.images import frame_of
+from concattrk_ros.ros.images import frame_of, published_topics
 from concattrk_ros.ros.locator import Locator
+from concattrk_ros.ros.markers import Markers
+from concattrk_ros.ros.overlay import Overlay
 from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import ManagedNode
+from concattrk_ros.ros.selector import RememberingTracker, Selector
 from concattrk_ros.ros.settings import StartSettings
 from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import stamp_seconds
@@ -29,7 +31,6 @@ from concattrk_ros.tracking.result import State
 from concattrk_ros.tracking.selection import checked_box
 from concattrk_ros.tracking.session import Report, Session
 from concattrk_ros.tracking.settings import ModelChoice, Settings
-from concattrk_ros.tracking.tracker import Tracker
 
 HEARTBEAT_S = 0.1
 MATCH_PUBLISHERS_S = 0.25
@@ -48,7 +49,7 @@ class TrackerNode(ManagedNode):
         choice = parameters.fixed(ModelChoice())
         initial_text = parameters.fixed(StartSettings()).initial_box
         initial_box = checked_box(Box.parse(initial_text)) if initial_text else None
-        tracker = Tracker(
+        tracker = RememberingTracker(
             choice.model, choice.backend, choice.threads, auto_refresh=False, **parameters.given(Settings)
         )
         self._session = session = Session(tracker, self._on_report)
@@ -63,28 +64,31 @@ class TrackerNode(ManagedNode):
                 self._vision_msgs.Detection2DArray, "~/detections", OUTPUT_QUEUE
             )
         self._locator, self._diagnostics = Locator(self, session), Diagnostics(self, session)
+        self._selector = Selector(self, session, tracker, self._vision_msgs)
+        self._overlay, self._markers = Overlay(self, tracker), Markers(self, session)
         self._refresh_timer = self.create_timer(tracker.settings.refresh_interval, session.request_refresh)
 
         parameters.live(tracker.settings, self._apply_settings)
         parameters.live(session.settings, lambda settings: setattr(session, "settings", settings))
         parameters.live(self._locator.settings, lambda settings: setattr(self._locator, "settings", settings))
+        parameters.live(self._overlay.settings, lambda settings: setattr(self._overlay, "settings", settings))
         parameters.finish()
 
         if initial_box:
             session.select(initial_box, wait_s=math.inf)
         self._image_in = MatchedSubscription(self, Image, "image", self._on_image)
-        self._select_in = MatchedSubscription(self, PolygonStamped, "~/select", self._on_select, OUTPUT_QUEUE)
-        self.create_service(Trigger, "~/stop", self._on_stop)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # These go on when a replay's /clock stops.
         self.create_timer(HEARTBEAT_S, self._on_heartbeat, clock=steady)
         self.create_timer(MATCH_PUBLISHERS_S, self._match_publishers, clock=steady)
         self.create_timer(DIAGNOSTICS_S, self._diagnostics.publish, clock=steady)
         self.in_background(session.work)
+        self.in_background(self._overlay.work)
         logger.info("ready for images on %s", self._image_in.topic)
 
     def close(self) -> None:
         self._session.stop()
         self._session.close()
+        self._overlay.close()
         super().close()
 
     def _on_image(self, image: Image) -> None:
@@ -103,25 +107,16 @@ class TrackerNode(ManagedNode):
         position = self._locator.publish(report)
         if self._vision_msgs:
             self._detections_out.publish(detections_message(self._vision_msgs, report, position))
-
-    def _on_select(self, polygon: PolygonStamped) -> None:
-        try:
-            self._session.select(box_of(polygon), stamp_seconds(polygon.header) or None)
-        except InputError as error:
-            self._session.problem("refused_selections", str(error))
-
-    def _on_stop(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._session.stop()
-        response.success, response.message = True, "waiting for a selection"
-        return response
+        self._selector.announce(report)
+        self._overlay.offer(report)
 
     def _on_heartbeat(self) -> None:
         with self._session.lock:
             self._publish_state(self._session.check())
+        self._markers.publish()
         if time.monotonic() > self._warn_of_silence_at:
             self._warn_of_silence_at += NEXT_SILENCE_WARNING_S
-            topics = (name for name, kinds in self.get_topic_names_and_types() if "sensor_msgs/msg/Image" in kinds)
-            published = ", ".join(name for name in topics if self.count_publishers(name)) or "none"
+            published = ", ".join(published_topics(self, "sensor_msgs/msg/Image")) or "none"
             logger.warning("no images on %s; the image topics being published: %s", self._image_in.topic, published)
 
     def _publish_state(self, state: State) -> None:
@@ -129,7 +124,7 @@ class TrackerNode(ManagedNode):
         self._state_out.publish(String(data=str(state)))
 
     def _match_publishers(self) -> None:
-        for subscription in (self._image_in, self._select_in, *self._locator.inputs):
+        for subscription in (self._image_in, *self._selector.inputs, *self._locator.inputs):
             subscription.match()
 
     def _apply_settings(self, settings: Settings) -> None:

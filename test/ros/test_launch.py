@@ -1,6 +1,7 @@
 """The launch files under the real `ros2 launch`, in a sourced workspace that has this package."""
 
 import importlib.util
+import json
 import os
 import shutil
 import sys
@@ -16,9 +17,9 @@ from support.scenes import FLIGHT, LITE, flight_frames
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch, which no package index has")
 
 
-def launch(rig, name, **arguments):
+def launch(rig, name, ros2="ros2", **arguments):
     arguments = {"namespace": rig.namespace, "model": LITE, "initial_box": FLIGHT.target(0), **arguments}
-    command = ["ros2", "launch", "concattrk_ros", f"{name}.launch.py"]
+    command = [ros2, "launch", "concattrk_ros", f"{name}.launch.py"]
     return rig.spawn(command + [f"{key}:={value}" for key, value in arguments.items() if value])
 
 
@@ -40,6 +41,34 @@ def test_a_replay_runs_to_its_end_in_its_own_namespace(tmp_path):
         assert sum(bool(box.polygon.points) for box in rig.heard["box"]) > 10
 
 
+def test_the_recorder_and_rviz_get_this_namespaces_topics(rig, tmp_path, monkeypatch):
+    """No package index has either program, so stand-ins note what they were asked."""
+    ros2 = shutil.which("ros2")
+    noting = f"#!{sys.executable}\nimport json, sys\nprint('asked', json.dumps(sys.argv[1:]))\n"
+    install(tmp_path, "rviz2", "rviz2", noting, monkeypatch)
+    monkeypatch.setenv("PATH", str(install(tmp_path, "recorder", "ros2", noting, monkeypatch).parent), prepend=":")
+    process = launch(rig, "tracker", ros2, image="/camera/rgb", rviz="true", record=tmp_path / "my flights")
+    wait_for(lambda: process.log.count("asked [") == 2 and "ready for images" in process.log)
+    rviz, recorder = sorted(
+        json.loads(line.partition("asked ")[2]) for line in process.log.splitlines() if "asked [" in line
+    )
+    assert Path(rviz[1]).is_file()
+    assert f"__ns:={rig.namespace}" in rviz
+    assert Path(recorder[3]).parent == tmp_path / "my flights"
+    assert {"/camera/rgb", f"{rig.namespace}/depth", f"{rig.namespace}/concattrk/selected"} < set(recorder)
+    assert process.popen.poll() is None
+
+
+def install(prefix, package, program, text, monkeypatch):
+    marker, file = prefix / "share/ament_index/resource_index/packages" / package, prefix / "lib" / package / program
+    for path, content in ((marker, ""), (file, text)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content)
+    file.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(prefix), prepend=os.pathsep)
+    return file
+
+
 # Stands in for realsense-ros, which no package index has either: it only names its topic as that driver does.
 DRIVER = """#!{python}
 import rclpy
@@ -56,13 +85,8 @@ rclpy.spin(node)
 
 @pytest.fixture(params=["~/color/image_raw", "color/image_raw"], ids=["4.55", "4.54"])
 def _realsense_ros(request, tmp_path, monkeypatch):
-    marker = tmp_path / "share/ament_index/resource_index/packages/realsense2_camera"
-    driver = tmp_path / "lib/realsense2_camera/realsense2_camera_node"
-    for file, text in ((marker, ""), (driver, DRIVER.format(python=sys.executable, topic=request.param))):
-        file.parent.mkdir(parents=True)
-        file.write_text(text)
-    driver.chmod(0o755)
-    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
+    text = DRIVER.format(python=sys.executable, topic=request.param)
+    install(tmp_path, "realsense2_camera", "realsense2_camera_node", text, monkeypatch)
 
 
 @pytest.mark.usefixtures("_realsense_ros")

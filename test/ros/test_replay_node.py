@@ -1,9 +1,11 @@
 from support.ros import Rig, wait_for  # isort: skip
 
+import numpy as np
+import pytest
 from rosgraph_msgs.msg import Clock
 
 from concattrk_ros.ros.boxes import box_of
-from support.bags import FIRST_STAMP_S, write_bag
+from support.bags import FIRST_STAMP_S, FRAME_ID, Messages, write_bag, write_ros1
 from support.commands import COMMAND, assert_refused, concattrk
 from support.scenes import FLIGHT, flight_frames
 
@@ -19,6 +21,23 @@ def test_a_bag_plays_into_the_tracker_in_the_replay_namespace(tmp_path):
         assert last.header.stamp == rig.heard["clock"][-1].clock
         assert last.header.stamp.sec == FIRST_STAMP_S
         assert box_of(last).iou(FLIGHT.target(29)) > 0.6
+
+
+def test_calibration_depth_selections_and_stops_are_repeated_and_nothing_else(tmp_path):
+    messages = Messages(ros1=True).images("/camera/color/image_raw", "rgb8", flight_frames(30))
+    messages.images("/camera/aligned_depth_to_color/image_raw", "16UC1", [np.full((480, 640), 2500, np.uint16)] * 30)
+    messages.camera_info("/camera/color/camera_info", 30).add("/mavros/command", 12, "std_msgs/msg/String", "arm")
+    messages.selection("/concattrk/selected", 15, FLIGHT.target(14), 14).selection("/concattrk/selected", 25.5, None)
+    with Rig("/replay") as rig:
+        rig.start_tracker()
+        player = rig.run("replay", write_ros1(tmp_path / "flight.bag", messages.records), rate=0.15)
+        position = wait_for(lambda: rig.heard["position"])[0]
+        assert not [name for name, _ in rig.node.get_topic_names_and_types() if "mavros" in name]
+        assert player.popen.wait(60) == 0
+        assert (position.point.z, position.header.frame_id) == (pytest.approx(2.5), FRAME_ID)
+        tracked = [round(box.header.stamp.nanosec * 30e-9) for box in rig.heard["box"] if box.polygon.points]
+        assert 14 <= min(tracked) < max(tracked)
+        rig.wait_for_state("idle")
 
 
 def test_a_missing_recording_gets_one_line(tmp_path):
