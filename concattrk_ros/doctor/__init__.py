@@ -1,0 +1,1 @@
+"""The checks of `concattrk doctor`. Each yields findings, and changes nothing."""
