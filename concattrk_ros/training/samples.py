@@ -24,6 +24,8 @@ MIN_VISIBLE = 0.2
 PAD_SHARE = 0.4
 """How often what lies outside the picture is the tracker's padding, and not scenery."""
 BEND_CELL_PX = 28
+TEMPLATE_BLUR_PX = 14.0
+"""More would leave nothing to recognise the target by."""
 UNOUTLINED_DECOYS = 0.22
 """A look-alike with no outline brings some background along, which gives it away, so it is used this much as often."""
 
@@ -90,9 +92,9 @@ class Sampler:
                 in_front = decoy.outlined & self._chance(0.4)
                 cover = decoy.alpha * _each(allowed) * torch.where(_each(in_front), 1, 1 - visible)
                 rgb, visible = rgb.lerp(decoy.rgb, cover), visible * (1 - cover)
-        cover = self._occluder(cutout.box, side, options.occlusion)
+        cover = self._occluder(cutout.box, side, options.occlusion, 1.3)
         in_view = (visible * (1 - cover)).sum((1, 2, 3)) / cutout.alpha.sum((1, 2, 3)).clamp(min=1)
-        search = self._lit(rgb.lerp(scenery.flip(2, 3), cover), look, 1.0, options.dark)
+        search = self._lit(rgb.lerp(scenery.flip(2, 3), cover), look, 1.0, options.dark, options.blur)
         templates, sizes = (torch.cat(pair) for pair in zip(first, recent))
         return Batch(templates, sizes, search, cutout.box, ~absent & (in_view > MIN_VISIBLE))
 
@@ -107,9 +109,9 @@ class Sampler:
         backdrop = torch.where(self._chance(same_place), backdrop, self._backdrop(pool))
         scenery = self._scenery(pool, backdrop, side, (rows,))
         rgb = self._staged(cutout, scenery, 0.45 * warp)
-        rgb = rgb.lerp(scenery.flip(2, 3), self._occluder(cutout.box, side, options.occlusion / 3))
+        rgb = rgb.lerp(scenery.flip(2, 3), self._occluder(cutout.box, side, options.occlusion / 3, 0.8))
         size = cutout.box[:, 2:] * self._normal(size_error, 2).exp()
-        return self._lit(rgb, look, 0.7, 0.0), size * self._zoom(size)
+        return self._lit(rgb, look, 0.7, 0.0, min(options.blur, TEMPLATE_BLUR_PX)), size * self._zoom(size)
 
     def _cut(
         self, pool: Pool, rows: Tensor, side: int, offset: Tensor, scale: float, mirror: Tensor, warp: Tensor
@@ -163,9 +165,9 @@ class Sampler:
         used = self._chance(self._options.decoys * torch.where(decoy.outlined, 1.0, UNOUTLINED_DECOYS))
         return decoy._replace(rgb=torch.where(_each(recoloured), tinted, decoy.rgb), alpha=decoy.alpha * _each(used))
 
-    def _occluder(self, box: Tensor, side: int, share: float) -> Tensor:
+    def _occluder(self, box: Tensor, side: int, share: float, largest: float) -> Tensor:
         centre, size = box.split(2, 1)
-        patch = torch.cat([centre + size * self._uniform(-0.7, 0.7, 2), size * self._uniform(0.2, 1.3, 2)], 1)
+        patch = torch.cat([centre + size * self._uniform(-0.7, 0.7, 2), size * self._uniform(0.2, largest, 2)], 1)
         return self._rounded_box(patch, side, 12.0) * _each(self._chance(share))
 
     def _look(self) -> Look:
@@ -177,7 +179,7 @@ class Sampler:
             (1 * self._chance(0.28 * light) + 0.5) + 1 * self._chance(0.1 * light),
         )
 
-    def _lit(self, rgb: Tensor, look: Look, strength: float, dark: float) -> Tensor:
+    def _lit(self, rgb: Tensor, look: Look, strength: float, dark: float, blur: float) -> Tensor:
         """The sample's look, and on top of it this one frame's."""
         blurred, strength = self._chance(0.25 * strength, 1), strength * self._options.light
         gain = self._normal(0.12, 1, 4, 4) + self._normal(0.18, 1, 1, 1) + self._normal(0.035, 3, 1, 1)
@@ -188,10 +190,10 @@ class Sampler:
             _each(look.contrast * self._normal(0.15 * strength).exp()),
             (gain * strength + _each(dimming)).exp(),
             _each(look.coarseness + self._normal(0.35 * strength)),
-            self._direction() * self._uniform(0, 1, 1) ** 2 * self._options.blur * blurred,
+            self._direction() * self._uniform(0, 1, 1) ** 2 * blur * blurred,
             _each(self._uniform(0, 1) ** 2 * imaging.MAX_NOISE * self._options.light),
         )
-        return self._relight(rgb, lighting, self._options.blur)
+        return self._relight(rgb, lighting, blur)
 
     def _zoom(self, size: Tensor) -> Tensor:
         return self._geometry.template_size / self._geometry.context_side(size[:, :1], size[:, 1:])

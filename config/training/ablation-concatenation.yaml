@@ -1,0 +1,4 @@
+# Table 2: the paper's learnable matching, of [x, z] alone.
+base: ablation-baseline
+network:
+  matching: concatenation

@@ -1,0 +1,4 @@
+# Table 2: depth-wise correlation.
+base: ablation-baseline
+network:
+  matching: depthwise

@@ -1,0 +1,4 @@
+# `hard-negatives`, with the transformer as a teacher.
+base: hard-negatives
+objective:
+  teacher: cttrack-tiny
