@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 
 from concattrk_ros.networks.checkpoint import load_checkpoint, save_checkpoint
 from concattrk_ros.networks.cttrack.config import CTTrackConfig
-from concattrk_ros.networks.cttrack.heads import CornerHead, corners_to_candidate
+from concattrk_ros.networks.cttrack.heads import CornerHead, corners_to_box, with_positive_size
 from concattrk_ros.networks.cttrack.network import CTTrack
 from concattrk_ros.networks.graphs import deployed_graphs
 from support.cttrack import SMALL, multiply_adds, random_crops, shaken
@@ -82,8 +82,8 @@ def test_the_corner_head_reads_corners_from_the_peaks_of_its_maps():
     maps[0, 0, 1, 0] = maps[0, 1, 3, 2] = maps[0, 1, 3, 3] = 50
     corners = head(maps)
     assert corners[0].tolist() == pytest.approx([-24, -8, 16, 24])
-    assert corners_to_candidate(corners).flatten().tolist() == pytest.approx([-4, 8, 40, 32])
-    assert (corners_to_candidate(corners.roll(2, 1))[:, 2:] > 0).all()
+    assert corners_to_box(corners)[0].tolist() == pytest.approx([-4, 8, 40, 32])
+    assert (with_positive_size(corners_to_box(corners.roll(2, 1)))[:, 2:] > 0).all()
 
 
 def test_an_untrained_score_head_never_claims_the_target():

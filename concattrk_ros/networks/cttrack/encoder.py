@@ -114,5 +114,6 @@ class Encoder(nn.Module):
         one, two, three, four = (stream in self.config.streams for stream in (1, 2, 3, 4))
         search_reads = [three, three, four, False]
         reads = torch.tensor([[one, False, two, False], [False, one, two, False], search_reads, search_reads])
-        counts = torch.tensor([self.template_tokens, self.template_tokens, self.search_tokens, class_tokens])
-        return torch.where(reads.repeat_interleave(counts, 0).repeat_interleave(counts, 1), 0.0, -torch.inf)
+        counts = (self.template_tokens, self.template_tokens, self.search_tokens, class_tokens)
+        groups = torch.cat([torch.full((count,), group) for group, count in enumerate(counts)])
+        return torch.where(reads[groups][:, groups], 0.0, -torch.inf)

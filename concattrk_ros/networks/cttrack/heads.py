@@ -39,10 +39,14 @@ class ScoreHead(nn.Sequential):
         super().__init__(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), output)
 
 
-def corners_to_candidate(corners: Tensor) -> Tensor:
-    """(B, 4) corners as the (B, 4, 1) boxes of `TrackerNetwork.locate`."""
+def corners_to_box(corners: Tensor) -> Tensor:
+    """(B, 4) corners as the centre's x and y, the width and the height."""
     first, second = corners[:, :2], corners[:, 2:]
-    return torch.cat([(first + second) / 2, (second - first).clamp(min=MIN_SIZE_PX)], 1)[:, :, None]
+    return torch.cat([(first + second) / 2, second - first], 1)
+
+
+def with_positive_size(box: Tensor) -> Tensor:
+    return torch.cat([box[:, :2], box[:, 2:].clamp(min=MIN_SIZE_PX)], 1)
 
 
 def _tower(width: int, tower_width: int) -> nn.Sequential:

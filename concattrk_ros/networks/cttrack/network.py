@@ -8,7 +8,7 @@ from torch import Tensor
 from concattrk_ros.networks.base import TrackerNetwork
 from concattrk_ros.networks.cttrack.config import PATCH, CTTrackConfig
 from concattrk_ros.networks.cttrack.encoder import Encoder
-from concattrk_ros.networks.cttrack.heads import CornerHead, ScoreHead, corners_to_candidate
+from concattrk_ros.networks.cttrack.heads import CornerHead, ScoreHead, corners_to_box, with_positive_size
 from concattrk_ros.networks.head import DenseHead
 from concattrk_ros.networks.layers import fold_batch_norms
 from concattrk_ros.runtime.bundle import Geometry
@@ -63,7 +63,8 @@ class CTTrack(TrackerNetwork):
         tokens = self.search_tokens(template, crop)
         if self.score_head is None:
             return self.head(self.feature_map(tokens))
-        return self.score_head(tokens[:, -1]).float(), corners_to_candidate(self.head(self.feature_map(tokens)))
+        box = with_positive_size(corners_to_box(self.head(self.feature_map(tokens))))
+        return self.score_head(tokens[:, -1]).float(), box[:, :, None]
 
     def search_tokens(self, template: Tensor, crop: Tensor) -> Tensor:
         """The encoded search region, (B, tokens, width), with any class token last."""

@@ -15,6 +15,7 @@ from concattrk_ros.networks.cttrack.encoder import PIXEL_MIDDLE, Encoder
 
 RENAMED = (
     (r"^(vit\.)?encoder\.layer\.", "blocks."),
+    (r"^encoder\.", ""),
     (r"^(patch_embed\.proj|(vit\.)?embeddings\.patch_embeddings\.projection)\.", "patches."),
     (r"^(cls_token|(vit\.)?embeddings\.cls_token)$", "class_token"),
     (r"^(pos_embed|(vit\.)?embeddings\.position_embeddings)$", "positions"),
@@ -26,7 +27,7 @@ RENAMED = (
     (r"\.(mlp\.fc1|intermediate\.dense)\.", ".expand."),
     (r"\.(mlp\.fc2|output\.dense)\.", ".contract."),
 )
-"""What timm and transformers call each part, and what the encoder does."""
+"""What timm, transformers and our own checkpoints call each part, and what the encoder does."""
 
 
 def with_our_names(published: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -46,26 +47,25 @@ def load_pretrained(encoder: Encoder, published: Mapping[str, Tensor], *, imagen
     """Fill the encoder from a ViT of its own size, or raise `InputError` and leave it as it was.
 
     `imagenet_pixels` says that the ViT, like MAE's, saw pixels standardised by ImageNet's statistics, not -1 to 1.
+    It is ignored for a CTTrack's own checkpoint.
     """
     theirs, state, config = with_our_names(published), encoder.state_dict(), encoder.config
     if f"blocks.{config.depth}.mix.weight" in theirs:
         raise InputError(f"the pretrained ViT has more than this network's {config.depth} layers")
     for name, ours in state.items():
-        if name.startswith(("patches.", "blocks.", "norm.")):
-            if name not in theirs or theirs[name].shape != ours.shape:
-                raise InputError(
-                    f"the pretrained weights are not a ViT/16 of width {config.width} and depth {config.depth}: "
-                    f"they have no {name} of shape {tuple(ours.shape)}"
-                )
+        if name in theirs and theirs[name].shape == ours.shape:
             state[name] = theirs[name]
-    if imagenet_pixels:
+        elif name in theirs or name.startswith(("patches.", "blocks.", "norm.")):
+            raise InputError(
+                f"the pretrained weights do not fit a ViT/16 of width {config.width} and depth {config.depth}: "
+                f"they have no {name} of shape {tuple(ours.shape)}"
+            )
+    if imagenet_pixels and "encoder.patches.weight" not in published:
         # Patches do not overlap and are not padded, so their weights can absorb the difference exactly.
         mean, std = (torch.tensor(values).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_STD))
         weight = theirs["patches.weight"] / std
         state["patches.weight"] = weight * PIXEL_MIDDLE
         state["patches.bias"] = theirs["patches.bias"] + (weight * (PIXEL_MIDDLE - mean)).sum((1, 2, 3))
-    if "class_token" in state and "class_token" in theirs:
-        state["class_token"] = theirs["class_token"]
     if config.positions == "learned" and "positions" in theirs:
         side = int(theirs["positions"].shape[1] ** 0.5)
         grid = theirs["positions"][:, -(side**2) :].transpose(1, 2).unflatten(2, (side, side))
