@@ -82,6 +82,8 @@ class CTTrackObjective(Objective):
         return self
 
     def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        if self.network.score_head is not None:
+            self.network.score_head.trained.fill_(self.options.stage == "score")
         template_tokens, search_tokens = self._encode(batch)
         features = self.network.feature_map(search_tokens)
         if self.options.stage == "score":
@@ -145,7 +147,7 @@ class CTTrackObjective(Objective):
         assert self.network.score_head is not None
         box = with_positive_size(corners_to_box(self.network.head(features.detach())))
         right = batch.present & (losses.overlaps(box, batch.box)[0] > RIGHT_IOU)
-        logits = self.network.score_head(class_token)[:, 0].float()
+        logits = self.network.score_head(class_token)[:, 0]
         loss = functional.binary_cross_entropy_with_logits(logits, right.float())
         accuracy = ((logits > 0) == right).float().mean()
         return loss, {"accuracy": accuracy, **_figures(logits.sigmoid(), box, batch)}

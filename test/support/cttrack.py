@@ -16,6 +16,8 @@ def shaken(**changes):
     network = CTTrack(dataclasses.replace(SMALL, **changes)).eval()
     for parameter in network.parameters():
         parameter.data += 0.05 * torch.randn_like(parameter)
+    if network.score_head is not None:
+        network.score_head.trained.fill_(1)
     return network
 
 

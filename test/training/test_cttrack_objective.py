@@ -126,11 +126,18 @@ def test_the_first_stage_learns_the_box_and_the_second_only_the_score():
     assert all(end[stream] < 0.7 * start[stream] for stream in TABLE_3[-1])
 
     before = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    start, end = learn(objective_of(network, stage="score").train(), 220, absent=4)
-    assert start["accuracy"] < 0.7 < end["accuracy"]
-    assert end["absent_score"] < 0.35
+    start, end = learn(objective_of(network, stage="score").train(), 120, absent=4)
+    assert start["absent_score"] > 0.3 > end["absent_score"]
+    assert end["accuracy"] > 0.7
     moved = {name for name, tensor in network.state_dict().items() if not torch.equal(tensor, before[name])}
     assert moved == {name for name in before if name.startswith("score_head.")} | {"encoder.class_token"}
+
+
+def test_training_the_box_again_silences_the_score_head():
+    network = shaken()
+    assert network.score_head(torch.randn(4, SMALL.width)).sigmoid().min() > 0.2
+    objective_of(network)(squares())
+    assert network.score_head(torch.randn(4, SMALL.width)).sigmoid().max() < 0.05
 
 
 def test_the_dense_head_learns_too():

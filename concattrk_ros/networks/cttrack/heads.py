@@ -29,14 +29,21 @@ class CornerHead(nn.Module):
         return torch.cat([(heat * self.cells.float()).sum(2) for heat in maps], 1)
 
 
-class ScoreHead(nn.Sequential):
-    """Section 3.3: the logit that the target is in the search region. Until it is trained, it says no."""
+class ScoreHead(nn.Module):
+    """Section 3.3: the logit that the box is right. It says no unless it was trained on the encoder as it now is."""
+
+    trained: Tensor
 
     def __init__(self, width: int) -> None:
-        output = nn.Linear(width, 1)
-        nn.init.zeros_(output.weight)
-        nn.init.constant_(output.bias, UNTRAINED_LOGIT)
-        super().__init__(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), output)
+        super().__init__()
+        self.mlp = nn.Sequential(
+            nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+        )
+        self.register_buffer("trained", torch.zeros(1))
+
+    def forward(self, class_token: Tensor) -> Tensor:
+        trained = self.trained.float()
+        return trained * self.mlp(class_token).float() + (1 - trained) * UNTRAINED_LOGIT
 
 
 def corners_to_box(corners: Tensor) -> Tensor:

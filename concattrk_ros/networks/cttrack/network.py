@@ -64,7 +64,7 @@ class CTTrack(TrackerNetwork):
         if self.score_head is None:
             return self.head(self.feature_map(tokens))
         box = with_positive_size(corners_to_box(self.head(self.feature_map(tokens))))
-        return self.score_head(tokens[:, -1]).float(), box[:, :, None]
+        return self.score_head(tokens[:, -1]), box[:, :, None]
 
     def search_tokens(self, template: Tensor, crop: Tensor) -> Tensor:
         """The encoded search region, (B, tokens, width), with any class token last."""
