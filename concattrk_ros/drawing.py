@@ -40,7 +40,7 @@ def annotated(rgb: np.ndarray, result: Result, template: np.ndarray | None = Non
         picture[:side, -side:] = cv2.resize(template, (side, side))
     if result.state in (State.TRACKING, State.UNCERTAIN) and result.box.is_finite:
         x, y, w, h = result.box
-        cv2.rectangle(picture, (round(x), round(y)), (round(x + w), round(y + h)), colour, line)
+        cv2.rectangle(picture, (round(x), round(y)), (round(x + w), round(y + h)), colour, max(2, line))
     return picture
 
 

@@ -37,7 +37,7 @@ class Window:
         self._anchor: tuple[int, int] | None = None
         self._held_until = 0.0
         self.root.title(title)
-        self._status = tk.Label(self.root, anchor="w", padx=8, pady=4, width=1)
+        self._status = tk.Label(self.root, anchor="w", justify="left", padx=8, pady=4, width=1)
         self._status.pack(side="bottom", fill="x")
         self._canvas = tk.Canvas(self.root, width=640, height=360, bg="black", cursor="crosshair", highlightthickness=0)
         self._canvas.pack(fill="both", expand=True)
@@ -64,7 +64,7 @@ class Window:
         self._paint()
 
     def say(self, text: str) -> None:
-        self._status.configure(text=text)
+        self._status.configure(text=text, wraplength=max(self.root.winfo_width() - 16, 400))
 
     def close(self) -> None:
         if not self.closed:

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, help="A video file, a folder of images or a bag.")
+    parser.add_argument("source", type=Path, nargs="?", help="A video file, a folder of images or a bag.")
     parser.add_argument(
         "--box",
         nargs="+",
@@ -34,7 +34,12 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
 
 def source_and_box(arguments: argparse.Namespace, outputs: Mapping[str, Path | None]) -> tuple[Source, Box | None]:
     """There is no box if the recorded selections are to be used. Refusals come before any model is loaded."""
-    box = Box.parse(" ".join(arguments.box)) if arguments.box else None
+    words = arguments.box or []
+    if arguments.source is None:
+        if len(words) < 2:
+            raise InputError("name the source: a video file, a folder of images or a bag")
+        arguments.source = Path(words.pop())  # A box may be typed with spaces, so --box takes every word after it.
+    box = Box.parse(" ".join(words)) if words else None
     refuse_clashes({"the source": arguments.source, **outputs})
     for role, path in outputs.items():
         if path and path.is_file() and (BAG_FILE.fullmatch(path.name) or path.name == "metadata.yaml"):

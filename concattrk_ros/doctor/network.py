@@ -25,7 +25,7 @@ SLOW_HZ = 10.0
 
 def ros(root: Path, listen_s: float) -> Iterator[Finding]:
     if failure := import_failure("rclpy"):
-        installed = sorted(root.glob("opt/ros/*/setup.bash"))
+        installed = sorted([*root.glob("opt/ros/*/setup.bash"), *root.glob("opt/ros/*/install/setup.bash")])
         fix = f"source {installed[-1]}" if installed else "install ROS 2, as docs/setup.md describes"
         yield (problem if (root / JETSON_RELEASE).is_file() else note)("ROS 2", failure, fix)
         return

@@ -116,7 +116,8 @@ class TrackerNode(ManagedNode):
         self._markers.publish()
         if time.monotonic() > self._warn_of_silence_at:
             self._warn_of_silence_at += NEXT_SILENCE_WARNING_S
-            published = ", ".join(published_topics(self, "sensor_msgs/msg/Image")) or "none"
+            topics = published_topics(self, "sensor_msgs/msg/Image")
+            published = ", ".join(topic for topic in topics if not topic.endswith("/overlay")) or "none"
             logger.warning("no images on %s; the image topics being published: %s", self._image_in.topic, published)
 
     def _publish_state(self, state: State) -> None:

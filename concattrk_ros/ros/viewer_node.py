@@ -98,9 +98,11 @@ class ViewerNode(ManagedNode):
             self._notice("The tracker did not take that selection; its log says why. Try again.")
         elif now < self._notice_until:
             return
+        elif self._shown_at is None and self.count_publishers(self._picture_in.topic):
+            self._window.say("The tracker is running, but no picture has come from it yet.")
         elif self._shown_at is None:
             others = ", ".join(published_topics(self, "sensor_msgs/msg/CompressedImage")) or "none"
-            self._window.say(f"Waiting for {self._picture_in.topic}. Published: {others}")
+            self._window.say(f"Nothing publishes {self._picture_in.topic}. Compressed image topics: {others}")
         elif now - self._shown_at > SILENCE_S:
             self._window.say(f"NOT LIVE: no picture for {now - self._shown_at:.0f} s")
         else:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from concattrk_ros.errors import InputError
-from concattrk_ros.sources.folder import ImageFolder
+from concattrk_ros.sources.folder import IMAGE_SUFFIXES, ImageFolder
 from concattrk_ros.sources.source import Source
 from concattrk_ros.sources.video import VideoFile
 
@@ -19,7 +19,10 @@ def open_source(path: Path, fps: float, topic: str = "", depth_topic: str = "") 
         raise InputError(f"{path} does not exist")
     if path.name == "metadata.yaml":
         path = path.parent
-    if any(BAG_FILE.fullmatch(file.name) for file in (path.iterdir() if path.is_dir() else [path])):
+    files = list(path.iterdir()) if path.is_dir() else [path]
+    if any(BAG_FILE.fullmatch(file.name) for file in files):
+        if path / "metadata.yaml" not in files and any(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
+            raise InputError(f"{path} holds both images and a bag: name the bag's file, or move one of them out")
         from concattrk_ros.sources.bags.bag import Bag
 
         return Bag(path, fps, topic, depth_topic)

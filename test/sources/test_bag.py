@@ -23,7 +23,7 @@ def split_mcap(path, records):
     path.mkdir()
     for number in range(12):  # So that part 10 must come after part 2.
         write_mcap(path / f"flight_{number}.mcap", records[2 * number : 2 * number + 2])
-    (path / "metadata.yaml").write_text("rosbag2_bagfile_information: {version: 9}")
+    (path / "metadata.yaml").write_text("".join(f"- flight_{number}.mcap\n" for number in range(12)))
     return path
 
 
@@ -89,6 +89,8 @@ def test_an_empty_last_part_and_a_missing_part_are_named(tmp_path):
     assert len(list(source)) == 20
     assert "flight_11.mcap is cut short" in source.warnings[0]
     assert "lacks 1" in source.warnings[1]
+    (bag / "flight_11.mcap").unlink()
+    assert "lacks 2" in open_source(bag, 30).warnings[0]
 
 
 def test_a_damaged_image_is_left_out_and_counted(tmp_path):
@@ -130,6 +132,9 @@ def test_a_folder_of_several_bags_is_refused(tmp_path):
     for name in ("monday_0.mcap", "tuesday_0.mcap"):
         write_mcap(tmp_path / name, Messages().images("/colour", "rgb8", PICTURES[:2]).records)
     with pytest.raises(InputError, match="2 bags"):
+        open_source(tmp_path, 30)
+    (tmp_path / "1.png").touch()
+    with pytest.raises(InputError, match="both images and a bag"):
         open_source(tmp_path, 30)
 
 

@@ -40,7 +40,7 @@ class Message(NamedTuple):
 
 
 class Recording:
-    """`metadata.yaml` is written last and so is missing after a crash: nothing here depends on it."""
+    """`metadata.yaml` is written last and so is missing after a crash: it serves only to notice what is lost."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -52,11 +52,14 @@ class Recording:
         if not self.counts:
             raise InputError(f"cannot read {path} as a bag: it holds no whole message")
         cut = ", ".join(storage.path.name for storage in self._storages if not storage.whole)
+        listing = path / "metadata.yaml"
+        listed = listing.read_bytes() if listing.is_file() else b""
         if cut:
             self.warn(f"{cut} is cut short or damaged: using what can be read of it")
-        elif path.is_dir() and not self._ros1 and not _closed(path):
+        elif path.is_dir() and not self._ros1 and not listed:
             self.warn(f"{path} has no metadata.yaml, so it may be cut short: using what can be read of it")
-        if missing := max(files) + 1 - len(files):
+        numbers = [*files, *map(int, re.findall(rb"_(\d{1,5})\.(?:db3|mcap)(?:\.zstd)?\W*$", listed, re.MULTILINE))]
+        if missing := max(numbers) + 1 - len(files):
             self.warn(f"{path} lacks {missing} of its numbered files")
 
     @property
@@ -102,21 +105,15 @@ class Recording:
         return unpacked
 
 
-def _closed(folder: Path) -> bool:
-    return (folder / "metadata.yaml").is_file() and (folder / "metadata.yaml").stat().st_size > 0
-
-
 def _parts(folder: Path) -> dict[int, Path]:
     """The files of a split bag by their numbers. One that was being compressed is there twice: the plain one wins."""
     parts, bags = {}, set()
     for file in sorted(folder.iterdir(), reverse=True):
         if name := BAG_FILE.fullmatch(file.name):
-            numbered = re.fullmatch(r"(.*)_(\d+)", name["stem"])
+            numbered = re.fullmatch(r"(.*)_(\d{1,5})", name["stem"]) if name["format"] != "bag" else None
             bag, number = (numbered[1], int(numbered[2])) if numbered else (file.name, 0)
-            if name["format"] == "bag":  # ROS 1 puts each part's own date in its name.
-                bag = re.sub(r"\d{4}(-\d\d){5}$", "", bag) if numbered else bag
             bags.add((bag, name["format"]))
             parts[number] = file
     if len(bags) != 1:
         raise InputError(f"{folder} holds the files of {len(bags)} bags: name one bag or one file")
-    return parts if len(parts) > 1 else {0: parts.popitem()[1]}
+    return parts
