@@ -88,6 +88,9 @@ def read_rows(path: Path) -> BoxTable:
         raise InputError(f"{path} has no boxes")
     columns = dict(zip((name for _, name in numeric), np.array(rows).T))
     boxes = _checked(np.stack([columns[name] for name in BOX_COLUMNS], 1), path, line_numbers)
+    for name, values in columns.items():
+        for row in np.flatnonzero(~np.isfinite(values) & ~np.isnan(boxes[:, 0]))[:1]:
+            raise InputError(f"{path}, line {line_numbers[row]}: {name} must be a number, not {values[row]}")
     extras = (columns.get(name) for name in NUMBER_COLUMNS[4:])
     return BoxTable(boxes, np.array(line_numbers), *extras, states=states or None)  # type: ignore[misc]
 

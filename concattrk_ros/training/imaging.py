@@ -9,8 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from concattrk_ros.networks.base import cell_centres
-
 MID_GREY = 115.0
 MAX_NOISE = 7.0
 
@@ -33,8 +31,7 @@ class Lighting(NamedTuple):
 
 def pixel_grid(side: int, device: torch.device) -> Tensor:
     """(1, 2, side, side): x and y of each pixel's centre from the picture's centre."""
-    with device:
-        axis = cell_centres(side, 1)
+    axis = torch.arange(side, device=device) + (1 - side) / 2
     return torch.stack([axis.expand(side, side), axis[:, None].expand(side, side)])[None]
 
 

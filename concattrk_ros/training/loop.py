@@ -78,11 +78,11 @@ class Sitting:
         run, progress = self._recipe.run, self._progress
         earlier_steps, earlier_seconds = progress.step, progress.seconds
         with contextlib.closing(self._pools):
-            self._pools.at(progress.step)
+            gigabytes = self._pools.at(progress.step).pixels.nbytes / 1e9
             logger.info(
                 "from step %d on %d x %s in %s; the data %s",
                 *(progress.step, self._ranks.size, self._ranks.device.type, self._learner.precision),
-                "fits in the pool" if self._pools.resident else "streams",
+                f"fits in {gigabytes:.1f} GB" if self._pools.resident else f"streams through {gigabytes:.1f} GB",
             )
             self._logged_at, saved_at = time.monotonic(), -math.inf
             with _deferred_interrupts() as interrupts:

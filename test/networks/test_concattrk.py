@@ -6,8 +6,12 @@ from support.scenes import LITE, ROOT, flight_frames, shared
 
 torch = pytest.importorskip("torch")
 
+from concattrk_ros.networks.checkpoint import save_checkpoint
 from concattrk_ros.networks.concattrk import ConcatTrk, ConcatTrkConfig
+from concattrk_ros.networks.export import export_bundle
 from concattrk_ros.networks.graphs import deployed_graphs
+from concattrk_ros.networks.layers import ConvBlock, undilated
+from concattrk_ros.networks.mobilenet import MobileNetV2
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +75,43 @@ def test_folding_changes_no_output():
     torch.testing.assert_close(graphs["fuse"](template, -template)[0], network.fuse(template, -template), **close)
     candidates = graphs["locate"](template, crops(255))[0]
     torch.testing.assert_close(candidates[:, 1:], network.locate(template, planes(255))[1], **close)
+
+
+@pytest.mark.parametrize("matching", ["concatenation", "depthwise", "pixelwise"])
+def test_an_ablation_matches_each_sample_with_its_own_template_and_exports(matching, tmp_path):
+    torch.manual_seed(0)
+    network = ConcatTrk(ConcatTrkConfig(taps=(3,), width=8, matching=matching))
+    size = torch.full((2, 2), 60.0)
+    for _ in range(20):  # Settles the batch norms' statistics.
+        network.locate(network.encode(planes(127), size), planes(255))
+    templates, search = network.eval().encode(planes(127), size), network.features(planes(255))
+    together = network.matching(templates, search)
+    torch.testing.assert_close(together[1:], network.matching(templates[1:], search[1:]), atol=1e-4, rtol=1e-4)
+    assert not torch.allclose(together[1:], network.matching(templates[:1], search[1:]), atol=1e-3)
+    save_checkpoint(network, tmp_path / "weights.safetensors", {})
+    export_bundle(tmp_path / "weights.safetensors", tmp_path / "bundle", {})
+
+
+@pytest.mark.parametrize(("dilation", "height", "width"), [(2, 31, 31), (4, 15, 18), (4, 3, 8)])
+def test_regrouping_gives_the_dilated_convolution(dilation, height, width):
+    conv, x = ConvBlock(6, 6, 3, dilation=dilation, groups=6).conv, torch.randn(3, 6, height, width)
+    torch.testing.assert_close(undilated(conv, x), conv(x))
+
+
+def test_timms_weights_fill_the_backbone_in_order():
+    names, backbone = (
+        [("conv_stem", "bn1"), ("blocks.0.0.conv_dw", "blocks.0.0.bn1"), ("blocks.0.0.conv_pw", "blocks.0.0.bn2")],
+        MobileNetV2((2,), 8),
+    )
+    for block in ("blocks.1.0", "blocks.1.1"):
+        names += [(f"{block}.conv_{part}", f"{block}.bn{n}") for n, part in enumerate(("pw", "dw", "pwl"), 1)]
+    blocks, weights = [block for block in backbone.modules() if isinstance(block, ConvBlock)], {}
+    for number, (block, pair) in enumerate(zip(blocks, names)):
+        for layer, name in zip((block.conv, block.norm), pair):
+            weights.update(
+                {f"{name}.{key}": torch.full_like(value, number) for key, value in layer.state_dict().items()}
+            )
+    backbone.load_timm(weights)
+    assert [{float(t.float().mean()) for t in block.state_dict().values()} for block in blocks] == [
+        {n} for n in range(9)
+    ]
