@@ -1,4 +1,4 @@
-# The shipped `cttrack-tiny`, from an ImageNet ViT: a dense head, and no masked decoder.
+# The design of the shipped `cttrack-tiny`, from an ImageNet ViT: a dense head, and no masked decoder.
 network:
   family: cttrack
   width: 192

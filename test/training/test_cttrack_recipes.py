@@ -9,6 +9,7 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("yaml")
 
 from concattrk_ros.networks.checkpoint import build_network, load_checkpoint
+from concattrk_ros.networks.cttrack.config import CTTrackConfig
 from concattrk_ros.training.cttrack_objective import CTTrackOptions
 from concattrk_ros.training.recipe import Recipe, section
 from concattrk_ros.training.weights import build_objective
@@ -57,3 +58,10 @@ def test_a_recipe_starts_from_the_shipped_encoder_with_no_download(name, monkeyp
     shipped = load_checkpoint(Bundle.open("cttrack-tiny").folder / CHECKPOINT)[0].encoder.state_dict()
     started = build_objective(Recipe.load(name))[0].network.encoder.state_dict()
     assert all(torch.equal(started[part], tensor) for part, tensor in shipped.items())
+
+
+def test_the_manual_names_every_recipe_and_setting():
+    manual = (ROOT / "docs" / "cttrack.md").read_text(encoding="utf-8")
+    names = [recipe.stem for recipe in ROOT.glob("config/training/cttrack-*.yaml")]
+    names += [field.name for kind in (CTTrackConfig, CTTrackOptions) for field in dataclasses.fields(kind)]
+    assert [name for name in names if f"`{name}`" not in manual] == []
