@@ -33,14 +33,14 @@ class Teacher:
         return logits, boxes / zoom[:, :, None]
 
     def loss(self, batch: Batch, logits: Tensor, boxes: Tensor, labels: losses.CellLabels) -> Tensor:
-        """Pulls the student's boxes to the teacher's, and each of its scores to the teacher's for the same box."""
+        """Pulls the student's boxes to the teacher's, and its scores to the teacher's, as far as their boxes agree."""
         their_logits, their_boxes = self.answer(batch)
         score, box = losses.best_candidate(their_logits, their_boxes)
         trusted = torch.where(batch.present, losses.overlaps(box, batch.box)[0] > TRUSTED_IOU, score < 0.5)[:, None]
         shares = (labels.regressed & trusted) / labels.regressed.sum(1, keepdim=True).clamp(min=1)
         regression = losses.weighted_mean(losses.box_loss(boxes, box[:, :, None], self._student.search_size), shares)
         agreement = losses.overlaps(boxes.detach(), box[:, :, None])[0]
-        target = score[:, None] * agreement * (agreement > TRUSTED_IOU)
+        target = torch.minimum(score[:, None], agreement) * labels.positive
         focal = losses.focal_loss(logits, target) * (trusted & (labels.positive | labels.negative))
         return regression + losses.QUALITY_WEIGHT * focal.sum() / labels.positive.sum().clamp(min=len(logits))
 

@@ -10,4 +10,5 @@ run:
   batch: 32
   steps: 1000
   pool_gb: 4
+  pool_steps: 100
   log_steps: 25

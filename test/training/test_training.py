@@ -166,6 +166,15 @@ def test_a_teacher_of_another_geometry_answers_in_the_students_pixels_and_teache
     assert all(name.startswith("network.") for name in objective.state_dict())
 
 
+def test_distillation_does_not_fight_the_labels(tiny):
+    """Cells far from the target often know its box too, and must still score nothing."""
+    recipe = Recipe.load("distil", ["run.pool_gb=0.1", "samples.absent=0"], [str(tiny.parent / "flights")])
+    objective = build_objective(recipe)[0].eval()
+    with torch.no_grad():
+        figures = objective(one_batch(recipe, objective.network.geometry, 3))[1]
+    assert figures["teacher_loss"] < 2 * (figures["score_loss"] + figures["box_loss"])
+
+
 def test_the_compiled_parts_are_each_one_graph(tiny, monkeypatch):
     """A break would not fail on a GPU: it would only, and silently, cost time."""
     monkeypatch.setattr(torch, "compile", functools.partial(torch.compile, fullgraph=True, backend="eager"))
