@@ -36,8 +36,10 @@ def annotated(rgb: np.ndarray, result: Result, template: np.ndarray | None = Non
     cv2.putText(picture, label, (margin, height + margin), FONT, scale, colour, line, cv2.LINE_AA)
     if template is not None:
         side = round(TEMPLATE_SHARE * min(picture.shape[:2]))
-        picture[: side + line, -side - line :] = PANEL_RGB
-        picture[:side, -side:] = cv2.resize(template, (side, side))
+        inset = np.pad(cv2.resize(template, (side, side)), ((line, line), (line, line), (0, 0)))
+        side = len(inset)
+        covers = result.box.is_finite and result.box.intersection(Box(picture.shape[1] - side, 0, side, side)).area > 0
+        picture[np.s_[-side:] if covers else np.s_[:side], -side:] = inset
     if result.state in (State.TRACKING, State.UNCERTAIN) and result.box.is_finite:
         x, y, w, h = result.box
         cv2.rectangle(picture, (round(x), round(y)), (round(x + w), round(y + h)), colour, max(2, line))

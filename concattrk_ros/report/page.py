@@ -69,7 +69,7 @@ def _figures(timeline: Timeline, duration: float) -> str:
         # Rounded down, so that 100% means every frame.
         share = np.floor(1000 * (states == STATES.index(State.TRACKING)).sum() / active.sum()) / 10
         figures["tracking, while there was a target"] = f"{share:g}%"
-        figures["median and 99th percentile"] = "{:.1f} / {:.1f} ms".format(*np.percentile(latencies[active], (50, 99)))
+        figures["latency, median / 99%"] = "{:.1f} / {:.1f} ms".format(*np.percentile(latencies[active], (50, 99)))
     cells = "".join(f"<div><b>{value}</b>{label}</div>" for label, value in figures.items())
     return f'<div class="figures">{cells}</div>'
 

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from geometry_msgs.msg import PolygonStamped
 from rosgraph_msgs.msg import Clock
@@ -29,7 +29,9 @@ from concattrk_ros.tracking.clock import FrameClock
 SETTLE_S = 0.5
 """For discovery to finish before the first frame, and for the last to be delivered."""
 TRACKER_WAIT_S = 10.0
-"""Something else may subscribe to the images first, such as a recorder."""
+"""How long recorded selections wait for a tracker to send them to."""
+NOT_AN_AUDIENCE = ("rosbag2", "_NODE_NAME_UNKNOWN_")
+"""Parts of node names. A recorder subscribes sooner than a tracker, which would then miss the first frames."""
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +55,8 @@ class ReplayNode(ManagedNode):
     def _play(self) -> None:
         if self._settings.wait_for_subscriber:
             logger.info("waiting for a subscriber to %s", self._out["image"].topic_name)
-            self._wait_for_subscriber(self._out["image"], math.inf)
-            self._wait_for_subscriber(self._select_out, TRACKER_WAIT_S if self._selecting else 0.0)
+            self._wait_until(self._has_audience, math.inf)
+            self._wait_until(self._select_out.get_subscription_count, TRACKER_WAIT_S if self._selecting else 0.0)
             self.closing.wait(SETTLE_S)
         self._play_once()
         while self._settings.loop and not self.closing.wait(1 / self._source.fps / self._settings.rate):
@@ -62,9 +64,13 @@ class ReplayNode(ManagedNode):
         self.closing.wait(SETTLE_S)
         raise Finished
 
-    def _wait_for_subscriber(self, publisher: Any, limit_s: float) -> None:
+    def _has_audience(self) -> bool:
+        names = (each.node_name for each in self.get_subscriptions_info_by_topic(self._out["image"].topic_name))
+        return any(not any(part in name for part in NOT_AN_AUDIENCE) for name in names)
+
+    def _wait_until(self, condition: Callable[[], object], limit_s: float) -> None:
         deadline = time.monotonic() + limit_s
-        while not publisher.get_subscription_count() and time.monotonic() < deadline and not self.closing.wait(0.05):
+        while not condition() and time.monotonic() < deadline and not self.closing.wait(0.05):
             pass
 
     def _play_once(self) -> None:

@@ -1,8 +1,12 @@
 from support.ros import Rig, wait_for  # isort: skip
 
+import time
+
 import numpy as np
 import pytest
+import rclpy
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
 
 from concattrk_ros.ros.boxes import box_of
 from support.bags import FIRST_STAMP_S, FRAME_ID, Messages, write_bag, write_ros1
@@ -38,6 +42,19 @@ def test_calibration_depth_selections_and_stops_are_repeated_and_nothing_else(tm
         tracked = [round(box.header.stamp.nanosec * 30e-9) for box in rig.heard["box"] if box.polygon.points]
         assert 14 <= min(tracked) < max(tracked)
         rig.wait_for_state("idle")
+
+
+def test_a_recorder_alone_does_not_start_the_replay(rig, clip):
+    recorder = rclpy.create_node("rosbag2_recorder", namespace=rig.namespace, context=rig.node.context)
+    recorder.create_subscription(Image, "image", print, 1)
+    rig.listen(Clock, "clock")
+    player = rig.run("replay", clip)
+    wait_for(lambda: "waiting for a subscriber" in player.log and rig.node.count_publishers("clock"))
+    time.sleep(1)
+    assert not rig.heard["clock"]
+    rig.listen(Image, "image")
+    wait_for(lambda: rig.heard["image"])
+    recorder.destroy_node()
 
 
 def test_a_missing_recording_gets_one_line(tmp_path):
