@@ -44,8 +44,30 @@ class Box(NamedTuple):
         return self.w * self.h
 
     @property
+    def side(self) -> float:
+        """Of a square of the same area."""
+        return math.sqrt(self.area)
+
+    @property
     def is_finite(self) -> bool:
         return all(math.isfinite(value) for value in self)
+
+    def moved(self, dx: float, dy: float) -> Box:
+        return Box(self.x + dx, self.y + dy, self.w, self.h)
+
+    def scaled(self, factor: float) -> Box:
+        """About its centre."""
+        return Box.around(*self.centre, factor * self.w, factor * self.h)
+
+    def distance(self, other: Box) -> float:
+        """Between the centres."""
+        return math.dist(self.centre, other.centre)
+
+    def carried(self, old: Box, new: Box) -> Box:
+        """The same place after a camera changes resolution: modes share their centre and vertical field of view."""
+        factor = new.h / old.h
+        x, y = (after + factor * (own - before) for own, before, after in zip(self.centre, old.centre, new.centre))
+        return Box.around(x, y, factor * self.w, factor * self.h)
 
     def intersection(self, other: Box) -> Box:
         """Of zero area when the boxes are apart."""

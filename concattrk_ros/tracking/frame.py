@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import cv2
 import numpy as np
 
@@ -28,9 +30,12 @@ def check_frame_size(width: int, height: int) -> None:
 
 
 class Frame:
-    """A view of uint8 pixels: grey, or three or four channels. Only crops are ever converted to RGB."""
+    """A view of uint8 pixels: grey, or three or four channels. Only crops are ever converted to RGB.
 
-    def __init__(self, pixels: np.ndarray, *, bgr: bool = False) -> None:
+    Pass `borrowed=False` when nothing will write to the pixels again, and they will never be copied.
+    """
+
+    def __init__(self, pixels: np.ndarray, *, bgr: bool = False, borrowed: bool = True) -> None:
         if not isinstance(pixels, np.ndarray):
             raise InputError(f"a frame must be a numpy array, not {type(pixels).__name__}")
         channels = pixels.shape[2] if pixels.ndim == 3 else 1
@@ -40,9 +45,14 @@ class Frame:
             pixels, bgr = pixels[..., ::-1], not bgr
         self.height, self.width = pixels.shape[:2]
         check_frame_size(self.width, self.height)
-        self.pixels = pixels
+        self.pixels, self._borrowed = pixels, borrowed
         self._conversion = _TO_RGB.get((channels, bgr))
         self._pad = (PAD_RGB[1],) if channels == 1 else PAD_RGB[::-1] if bgr else PAD_RGB
+
+    @property
+    def is_bgr(self) -> bool:
+        """Whether `pixels` is as OpenCV likes it."""
+        return self._conversion == cv2.COLOR_BGR2RGB
 
     @property
     def bounds(self) -> Box:
@@ -50,16 +60,32 @@ class Frame:
 
     def crop(self, centre: tuple[float, float], zoom: float, side: int) -> np.ndarray:
         """The RGB square of `side` pixels around `centre`, with `zoom` crop pixels to each of the frame's."""
+        return self.region(centre, zoom, (side, side))
+
+    def region(self, centre: tuple[float, float], zoom: float, size: tuple[int, int]) -> np.ndarray:
+        """As `crop`, of any width and height."""
         # Boxes measure from pixel edges, and OpenCV from pixel centres.
-        left, top = (along - 0.5 - (side - 1) / (2 * zoom) for along in centre)
+        left, top = (along - 0.5 - (side - 1) / (2 * zoom) for along, side in zip(centre, size))
         crop = cv2.warpAffine(
             self.pixels,
             np.array([[1 / zoom, 0, left], [0, 1 / zoom, top]]),
-            (side, side),
+            size,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderValue=self._pad,
         )
         return self._as_rgb(crop)
+
+    def thumbnail(self, size: tuple[int, int]) -> np.ndarray:
+        """The whole picture in RGB, from a sample of its pixels."""
+        return self._as_rgb(cv2.resize(self.pixels, size, interpolation=cv2.INTER_NEAREST))
+
+    def kept(self) -> Frame:
+        """A frame that outlives the caller's buffer, which a camera driver may fill again."""
+        if not self._borrowed:
+            return self
+        kept = copy.copy(self)
+        kept.pixels, kept._borrowed = self.pixels.copy(), False
+        return kept
 
     def rgb(self) -> np.ndarray:
         """The whole picture, for people to look at. It may be a view: copy it before drawing."""

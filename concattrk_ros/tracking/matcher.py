@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from concattrk_ros.runtime.bundle import Geometry
 from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.settings import Settings
+
+APART = 0.3
+"""Two boxes are different objects when their centres are this share of their summed sides apart."""
 
 
 class Match(NamedTuple):
@@ -32,20 +36,31 @@ class Matcher:
         crop = frame.crop(box.centre, zoom, self._geometry.template_size)
         return self.backend.encode(crop, (box.w * zoom, box.h * zoom), out), crop
 
-    def find(self, frame: Frame, template: Any, expected: Box, settings: Settings) -> Match | None:
-        """The best match around `expected`, or None when the network's answer is not a number."""
+    def find(self, frame: Frame, template: Any, expected: Box, settings: Settings) -> list[Match]:
+        """The best match around `expected`, then the best that is somewhere else, if it is more than noise.
+
+        When the network's answer is not a number, the match is `expected` itself with a score of zero.
+        """
         zoom, (centre_x, centre_y) = self._zoom(expected), expected.centre
         candidates = self.backend.locate(template, frame.crop(expected.centre, zoom, self._geometry.search_size))
-        if not (np.isfinite(candidates).all() and candidates[3:].min() > 0):
-            return None
+        if not (math.isfinite(candidates.sum()) and candidates[3:].min() > 0):
+            return [Match(expected, 0.0, 0.0)]
         scores, (x, y, w, h) = candidates[0], candidates[1:] / zoom
-        growth = self._geometry.context_side(w, h) / self._geometry.context_side(expected.w, expected.h)
-        stretch = (w / h) / (expected.w / expected.h)
+        growth = self._geometry.context_side(w, h) * (zoom / self._geometry.template_size)
+        stretch = (w / h) * (expected.h / expected.w)
         change = np.maximum(growth, 1 / growth) * np.maximum(stretch, 1 / stretch)
         plausibility = np.exp((1 - change) * settings.shape_penalty)
         best = (scores * plausibility * (1 - settings.window) + self._window * settings.window).argmax()
-        box = Box.around(centre_x + float(x[best]), centre_y + float(y[best]), float(w[best]), float(h[best]))
-        return Match(box, float(scores[best]), float(plausibility[best]))
+        elsewhere = scores * ((abs(x - x[best]) > APART * (w + w[best])) | (abs(y - y[best]) > APART * (h + h[best])))
+        second = elsewhere.argmax()
+        return [
+            Match(
+                Box.around(centre_x + float(x[cell]), centre_y + float(y[cell]), float(w[cell]), float(h[cell])),
+                float(scores[cell]),
+                float(plausibility[cell]),
+            )
+            for cell in ((best, second) if elsewhere[second] > settings.noise_score else (best,))
+        ]
 
     def _zoom(self, box: Box) -> float:
         return float(self._geometry.template_size / self._geometry.context_side(box.w, box.h))

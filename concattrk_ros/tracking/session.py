@@ -251,6 +251,8 @@ class Session:
                 self._step_s = self._step_s or self._clock() - began
                 self._finish(shot, result)
                 logger.info("track %d starts at %s", self._track_id, result.box)
+                if result.state is not State.TRACKING:
+                    logger.warning("the selection does not stand out from its surroundings: it will stay uncertain")
 
     def _update(self, shot: Shot, stops: int) -> None:
         began, result = self._clock(), None

@@ -30,7 +30,27 @@ class Settings(Options):
     window: float = option(0.3, "Preference for staying put. Higher resists look-alikes but lags fast motion.", SHARE)
     shape_penalty: float = option(0.1, "How strongly a change of size or shape counts against a candidate.", (0.0, 2.0))
     size_rate: float = option(0.7, "How fast the box takes on a new size. Lower is steadier.", SHARE)
-    lost_score: float = option(0.4, "Below this score the target is lost.", SHARE)
+    sure_score: float = option(0.5, "A target in doubt needs this score to be tracked again.", SHARE)
+    lost_score: float = option(0.3, "Below this score a tracked target is in doubt.", SHARE)
+    noise_score: float = option(
+        0.08, "Below this score nothing is there: the target is lost and the box coasts.", SHARE
+    )
+    rival_ratio: float = option(0.7, "A second candidate with this share of the best score competes with it.", SHARE)
+    lost_after: float = option(0.3, "How long doubt stays uncertain before it is lost.", (0.0, 60.0), "s")
+    search: bool = option(True, "Search the whole frame for a lost target, and not only where it vanished.")
+    give_up_after: float = option(30.0, "After this long in doubt, wait for a new selection.", (0.1, 86400.0), "s")
+    confirm_frames: int = option(3, "Frames in a row on which a lost target must pass for itself.", (1, 100))
+    recovery_similarity: float = option(
+        0.67, "Similarity to its known views that a lost target needs. Lower finds more, strangers included.", COSINE
+    )
+    nearby_similarity: float = option(0.51, "The same for a target that never left the box.", COSINE)
+    first_similarity: float = option(0.35, "Nothing less similar than this to the first template is accepted.", COSINE)
+    stranger_margin: float = option(
+        0.08, "How much more a lost target must resemble its own views than any known look-alike.", SHARE
+    )
+    background_similarity: float = option(
+        0.55, "A selection this similar to the boxes beside it does not stand out, and stays uncertain.", (0.0, 2.0)
+    )
     refresh_rule: str = option(
         "anchored",
         "What a fresh view is fused with: the first template (anchored) or the current one (recursive, Eq. 6).",

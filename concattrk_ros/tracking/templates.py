@@ -1,8 +1,8 @@
-"""The template constraint of ConcatTrk's Section 3.4: what the target looked like first, and what it looks like now."""
+"""The template constraint of ConcatTrk's Section 3.4: how the target looked first, and how it looks now."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,35 +13,53 @@ from concattrk_ros.tracking.matcher import Matcher
 from concattrk_ros.tracking.settings import Settings
 
 
+class View(NamedTuple):
+    """What the network makes of one box."""
+
+    box: Box
+    descriptor: np.ndarray
+    """Of unit length, or zero if the network failed: it then resembles nothing."""
+    picture: np.ndarray
+    template: Any
+    """Valid until `Templates.look` has been called twice more."""
+
+
 class Templates:
     """Every change is made in a spare buffer and then swapped in, so a failure leaves the templates as they were."""
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
-        self.first, self._fused, self._fresh, self._spare = (matcher.backend.new_template() for _ in range(4))
-        self.current: Any = self.first
+        self._first, self._fused, self._spare, *self._fresh = (matcher.backend.new_template() for _ in range(5))
+        self.current: Any = self._first
         self.picture: np.ndarray | None = None
         self.refreshes = 0
         """How many views the current template has taken in."""
         self._first_descriptor = np.empty(0)
 
-    def start(self, frame: Frame, box: Box) -> None:
-        descriptor, picture = self._matcher.encode(frame, box, self._fresh)
+    def look(self, frame: Frame, box: Box) -> View:
+        self._fresh.reverse()
+        descriptor, picture = self._matcher.encode(frame, box, self._fresh[0])
         if not np.isfinite(descriptor).all():
-            raise BackendError("the network returned NaN for the selection")
-        self.first, self._fresh = self._fresh, self.first
-        self.current, self.refreshes, self._first_descriptor = self.first, 0, descriptor
-        self.picture = picture
+            descriptor = np.zeros_like(descriptor)
+        return View(box, descriptor, picture, self._fresh[0])
 
-    def refresh(self, frame: Frame, box: Box, settings: Settings) -> bool:
-        """Take in the view in `box` if its cosine similarity to the first template is in [a, b]."""
-        descriptor, picture = self._matcher.encode(frame, box, self._fresh)
-        similarity = np.clip(descriptor @ self._first_descriptor, -1, 1)
-        if not settings.similarity_low <= similarity <= settings.similarity_high:
+    def start(self, frame: Frame, box: Box) -> View:
+        view = self.look(frame, box)
+        if not view.descriptor.any():
+            raise BackendError("the network returned NaN for the selection")
+        self._first, self._fresh[0] = view.template, self._first
+        self.current, self.picture, self.refreshes = self._first, view.picture, 0
+        self._first_descriptor = view.descriptor
+        return view
+
+    def refresh(self, view: View, settings: Settings) -> bool:
+        """Take in the view if its cosine similarity to the first template is in [a, b]."""
+        similarity = np.clip(view.descriptor @ self._first_descriptor, -1, 1)
+        if settings.refresh_rule == "off" or not settings.similarity_low <= similarity <= settings.similarity_high:
             return False
-        base = self.current if settings.refresh_rule == "recursive" else self.first
-        self._matcher.backend.fuse(base, self._fresh, self._spare)
+        base = self.current if settings.refresh_rule == "recursive" else self._first
+        self._matcher.backend.fuse(base, view.template, self._spare)
         self._fused, self._spare = self._spare, self._fused
-        self.current, self.picture = self._fused, picture
+        self.current, self.picture = self._fused, view.picture
         self.refreshes += 1
         return True

@@ -11,16 +11,15 @@ import numpy as np
 from concattrk_ros.errors import InputError
 from concattrk_ros.runtime.bundle import DEFAULT_MODEL, Bundle
 from concattrk_ros.runtime.loader import load_backend
-from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.clock import FrameClock
 from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.matcher import Matcher
-from concattrk_ros.tracking.result import Result, State
+from concattrk_ros.tracking.result import Result
 from concattrk_ros.tracking.selection import selected_box
 from concattrk_ros.tracking.settings import ModelChoice, Settings
 from concattrk_ros.tracking.templates import Templates
+from concattrk_ros.tracking.track import Track
 
-MIN_SIZE_PX = 6.0
 STAMP_TOLERANCE_S = 1e-3
 
 
@@ -49,10 +48,9 @@ class Tracker:
         self.settings = Settings.tuned_for(self.bundle).changed(settings)
         self.backend = load_backend(self.bundle, choice.backend, choice.threads)
         self._auto_refresh = auto_refresh
-        self._matcher = Matcher(self.backend, self.bundle.geometry)
-        self._templates = Templates(self._matcher)
-        self.gave_up = False
-        self._result: Result | None = None
+        self.matcher = Matcher(self.backend, self.bundle.geometry)
+        self._templates = Templates(self.matcher)
+        self._track: Track | None = None
         self._unlearned: Frame | None = None
 
     @property
@@ -65,6 +63,11 @@ class Tracker:
         """The RGB crop that was last taken into the template."""
         return self._templates.picture
 
+    @property
+    def gave_up(self) -> bool:
+        """Whether the target has been in doubt for `give_up_after`. It then stays lost until the next `start`."""
+        return self._track is not None and self._track.gave_up
+
     def configure(self, **settings: Any) -> None:
         """Change settings from the next frame on. If any is refused, none changes."""
         self.settings = self.settings.changed(settings)
@@ -72,46 +75,32 @@ class Tracker:
     def start(self, rgb: np.ndarray | Frame, box: Iterable[float], stamp: float | None = None) -> Result:
         """Begin a track on `box`, which is x, y, w, h. If it is refused, the current track goes on."""
         frame = _as_frame(rgb)
-        box = selected_box(box, frame)
-        self._templates.start(frame, box)
+        self._track = Track(self.matcher, self._templates, frame, selected_box(box, frame), self.settings)
         self._clock, self._refreshed_at, self._unlearned = FrameClock(stamp), 0.0, None
-        self._result = Result(box, 1.0, State.TRACKING)
-        return self._result
+        return self._track.result
 
     def update(self, rgb: np.ndarray | Frame, stamp: float | None = None) -> Result:
         """Find the target in the next frame: HxWx3 uint8, RGB, stamped in seconds."""
-        if self._result is None:
+        if self._track is None:
             raise InputError("there is no target yet: call start() before update()")
-        frame, settings, box = _as_frame(rgb), self.settings, self._result.box
-        self._clock.advance(stamp, settings.fps)
-        match = self._matcher.find(frame, self._templates.current, box, settings)
-        if match is None:
-            self._result = Result(box, 0.0, State.LOST)
-        else:
-            rate = match.score * match.plausibility * settings.size_rate
-            x, y = match.box.centre
-            box = Box.around(
-                min(max(x, 0.0), frame.width),
-                min(max(y, 0.0), frame.height),
-                min(max(box.w + rate * (match.box.w - box.w), MIN_SIZE_PX), frame.width),
-                min(max(box.h + rate * (match.box.h - box.h), MIN_SIZE_PX), frame.height),
-            )
-            self._result = Result(
-                box, match.score, State.TRACKING if match.score >= settings.lost_score else State.LOST
-            )
-        self._unlearned = frame
-        if self._auto_refresh and self._clock.now - self._refreshed_at > settings.refresh_interval - STAMP_TOLERANCE_S:
-            self._refreshed_at = self._clock.now
-            self.refresh()
-        return self._result
+        frame, settings, clock = _as_frame(rgb), self.settings, self._clock
+        self._unlearned = None
+        seconds = clock.advance(stamp, settings.fps)
+        result = self._track.update(frame, seconds, clock.went_back, settings)
+        if self._track.sure:
+            self._unlearned = frame
+            if self._auto_refresh and clock.now - self._refreshed_at > settings.refresh_interval - STAMP_TOLERANCE_S:
+                self._refreshed_at = clock.now
+                self.refresh()
+        return result
 
     def refresh(self) -> bool:
-        """Offer the latest frame, whose pixels must be unchanged, to the template; return whether it was taken in."""
+        """Learn from the latest frame, whose pixels must be unchanged, if the tracker was sure of it.
+
+        Returns whether the template changed.
+        """
         frame, self._unlearned = self._unlearned, None
-        if frame is None or self._result is None or self.settings.refresh_rule == "off":
-            return False
-        sure = self._result.state is State.TRACKING and self._result.score >= self.settings.refresh_score
-        return sure and self._templates.refresh(frame, self._result.box, self.settings)
+        return frame is not None and self._track is not None and self._track.learn(frame, self.settings)
 
 
 def _as_frame(rgb: np.ndarray | Frame) -> Frame:

@@ -1,0 +1,111 @@
+"""Telling the target from things that look like it.
+
+The network's score says that something like the target is there, not that it is the target. So a candidate is also
+compared with the views of the target that the tracker was sure of, and with strangers: whatever was seen somewhere
+else at a moment when the target was in sight.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+import numpy as np
+
+from concattrk_ros.tracking.box import Box
+from concattrk_ros.tracking.frame import Frame
+from concattrk_ros.tracking.matcher import Matcher
+from concattrk_ros.tracking.motion import confined
+from concattrk_ros.tracking.settings import Settings
+from concattrk_ros.tracking.snapshot import COLOUR_BINS, Snapshot, colour_shares, core_pixels
+from concattrk_ros.tracking.templates import Templates, View
+
+KNOWN_VIEWS = 24
+STRANGERS = 16
+STRANGER_FADE = 0.997
+"""Per sure view, so that a twin seen once does not bar every later recovery."""
+STEADINESS_RATE = 0.3
+# How the similarity that a candidate needs moves with each cue: (weight, the cue's usual value).
+STEADINESS = (0.4, 0.21)
+"""A target whose looks hardly change must match closely. Its value is measured from `recovery_similarity`."""
+SCORE = (0.2, 0.7)
+COLOUR = (0.15, 0.9)
+SIZE_WEIGHT = 0.05
+"""Per unit of log change in width and in height."""
+DISTANCE_WEIGHT, DISTANCE_SIDES = 0.05, 2.0
+"""In a scene that has stayed in view, targets seldom reappear far from where they vanished."""
+BACKGROUND_COLOUR = 0.85
+"""The likeness in colour to its surroundings that counts neither for nor against a selection."""
+# A match in the snapshot is a stranger if it has this score and overlaps the target by less than these.
+STRANGER_SCORE, STRANGER_IOU, STRANGER_COVER = 0.2, 0.25, 0.6
+
+
+class Identity:
+    def __init__(self, matcher: Matcher, templates: Templates, frame: Frame, first: View) -> None:
+        self._matcher, self._templates = matcher, templates
+        self.snapshot = Snapshot(frame, first.box)
+        self._first = first.descriptor
+        self._views: deque[np.ndarray] = deque(maxlen=KNOWN_VIEWS)
+        self._strangers: deque[np.ndarray] = deque(maxlen=STRANGERS)
+        self._steadiness: float | None = None
+
+    def learn(self, frame: Frame, view: View, settings: Settings) -> None:
+        """Remember a view that the tracker is sure of."""
+        self.snapshot = Snapshot(frame, view.box)
+        likeness = self._likeness(view)
+        before = likeness if self._steadiness is None else self._steadiness
+        self._steadiness = before + max(STEADINESS_RATE, 1 / (1 + len(self._views))) * (likeness - before)
+        if view.descriptor @ self._first >= settings.first_similarity:
+            self._views.append(view.descriptor)
+        self._strangers = deque((STRANGER_FADE * other for other in self._strangers), STRANGERS)
+
+    def stands_out(self, frame: Frame, box: Box, settings: Settings) -> bool:
+        """Whether the box holds a thing, and not just a piece of grass or water like those beside it."""
+        own, colours = self._templates.look(frame, box).descriptor, colour_shares(core_pixels(frame, box), COLOUR_BINS)
+        beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+        similarity = np.mean([self._templates.look(frame, other).descriptor @ own for other in beside])
+        around = np.mean([colour_shares(core_pixels(frame, other), COLOUR_BINS) for other in beside], axis=0)
+        return bool(similarity + np.sqrt(colours * around).sum() - BACKGROUND_COLOUR < settings.background_similarity)
+
+    def merit(self, view: View) -> float:
+        """Similarity to the target, less any by which a stranger is closer."""
+        return self._likeness(view) - max(0.0, self.strangeness(view))
+
+    def strangeness(self, view: View) -> float:
+        """Positive when the view is more like a stranger than like the target."""
+        return max((float(view.descriptor @ other) for other in self._strangers), default=-1.0) - self._likeness(view)
+
+    def evidence(self, frame: Frame, view: View, score: float, doubt: float, moved: bool, settings: Settings) -> float:
+        """By how much similarity the view passes for the target; negative if it does not.
+
+        `doubt` runs from 0, for a box that has stayed on something all along, to 1 for one that has not.
+        `moved` says that the box has leapt from one thing to another.
+        """
+        known = self.snapshot.box.carried(self.snapshot.frame.bounds, frame.bounds)
+        needed = settings.nearby_similarity + doubt * (settings.recovery_similarity - settings.nearby_similarity)
+        if self._steadiness is not None:
+            needed += STEADINESS[0] * (self._steadiness - settings.recovery_similarity - STEADINESS[1])
+        needed += SCORE[0] * (SCORE[1] - score)
+        needed += COLOUR[0] * (COLOUR[1] - self.snapshot.colour_likeness(frame, view.box))
+        needed += SIZE_WEIGHT * (abs(math.log(view.box.w / known.w)) + abs(math.log(view.box.h / known.h)))
+        if moved and (left_at := self.snapshot.box_in(frame)):
+            needed += DISTANCE_WEIGHT * min(1.0, view.box.distance(left_at) / (DISTANCE_SIDES * known.side))
+        return min(
+            self._likeness(view) - needed,
+            -self.strangeness(view) - settings.stranger_margin * max(doubt, moved),
+            float(view.descriptor @ self._first) - settings.first_similarity,
+        )
+
+    def trace(self, frame: Frame, view: View, settings: Settings) -> None:
+        """Look for the candidate in the snapshot, around where it is now. What is found beside the target is not it."""
+        then, target = self.snapshot.frame, self.snapshot.box
+        origin = confined(self.snapshot.origin_of(view.box, frame), then.bounds)
+        for box, score, _ in self._matcher.find(then, view.template, origin, settings):
+            cover = box.intersection(target).area / min(box.area, target.area)
+            if box.iou(target) < STRANGER_IOU and cover < STRANGER_COVER:
+                if score > STRANGER_SCORE:
+                    self._strangers.append(self._templates.look(then, box).descriptor)
+                return
+
+    def _likeness(self, view: View) -> float:
+        return float((np.array([self._first, *self._views]) @ view.descriptor).max())
