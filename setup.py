@@ -8,7 +8,15 @@ from setuptools import find_packages, setup
 NAME = "concattrk_ros"
 MANIFEST = ElementTree.parse(Path(__file__).with_name("package.xml"))
 ROS_SCRIPTS = "$base/lib/" + NAME
-SHARED_FILES = ["package.xml", "config/*", "hooks/*", "launch/*.launch.py", "models/*.md", "models/*/*"]
+SHARED_FILES = [
+    "package.xml",
+    "config/*.*",
+    "config/training/*.yaml",
+    "hooks/*",
+    "launch/*.launch.py",
+    "models/*.md",
+    "models/*/*",
+]
 
 setup(
     name=NAME,
@@ -36,12 +44,16 @@ setup(
     extras_require={
         "bags": ["rosbags>=0.9.23"],
         "realsense": ["pyrealsense2>=2.55"],
+        "train": ["torch>=2.4", "safetensors>=0.4", "onnx>=1.14", "PyYAML", "matplotlib", "huggingface_hub"],
+        "tune": ["optuna>=3.0"],
         "torch": ["torch>=2.1", "safetensors>=0.4", "onnx>=1.14"],
     },
     entry_points={
         "console_scripts": [
             "concattrk = concattrk_ros.cli.main:main",
             "tracker_node = concattrk_ros.cli.main:tracker_node",
+            "camera_node = concattrk_ros.cli.main:camera_node",
+            "follower_node = concattrk_ros.cli.main:follower_node",
             "replay_node = concattrk_ros.cli.main:replay_node",
         ]
     },

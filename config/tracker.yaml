@@ -9,7 +9,7 @@
     model: "concattrk"
 
     # What runs the network; auto takes the fastest that is installed.
-    # Takes one of auto, tensorrt, torch, cpu.
+    # Takes one of auto, tensorrt, torch, cpu, torch-eager.
     backend: "auto"
 
     # CPU threads for the network.
@@ -38,9 +38,57 @@
     # Takes a number from 0 to 1.
     # size_rate: 0.7
 
-    # Below this score the target is lost.
+    # A target in doubt needs this score to be tracked again.
     # Takes a number from 0 to 1.
-    # lost_score: 0.4
+    # sure_score: 0.5
+
+    # Below this score a tracked target is in doubt.
+    # Takes a number from 0 to 1.
+    # lost_score: 0.3
+
+    # Below this score nothing is there: the target is lost and the box coasts.
+    # Takes a number from 0 to 1.
+    # noise_score: 0.08
+
+    # A second candidate with this share of the best score competes with it.
+    # Takes a number from 0 to 1.
+    # rival_ratio: 0.7
+
+    # How long doubt stays uncertain before it is lost.
+    # Takes a number from 0 to 60 s.
+    # lost_after: 0.3
+
+    # Search the whole frame for a lost target, and not only where it vanished.
+    # Takes true or false.
+    # search: true
+
+    # After this long in doubt, wait for a new selection.
+    # Takes a number from 0.1 to 86400 s.
+    # give_up_after: 30.0
+
+    # Frames in a row on which a lost target must pass for itself.
+    # Takes a whole number from 1 to 100.
+    # confirm_frames: 3
+
+    # Similarity to its known views that a lost target needs. Lower finds more, strangers included.
+    # Takes a number from -1 to 1.
+    # recovery_similarity: 0.67
+
+    # The same for a target that never left the box.
+    # Takes a number from -1 to 1.
+    # nearby_similarity: 0.51
+
+    # Nothing less similar than this to the first template is accepted.
+    # Takes a number from -1 to 1.
+    # first_similarity: 0.35
+
+    # How much more a lost target must resemble its own views than any known look-alike.
+    # Takes a number from 0 to 1.
+    # stranger_margin: 0.08
+
+    # A selection this similar to the boxes beside it does not stand out, and stays uncertain.
+    # Takes a number from 0 to 2.
+    # background_similarity: 0.55
 
     # What a fresh view is fused with: the first template (anchored) or the current one (recursive, Eq. 6).
     # Takes one of anchored, recursive, off.
@@ -91,3 +139,13 @@
     # Greatest gap between a depth and a colour frame's stamps.
     # Takes a number from 0 to 1 s.
     depth_tolerance: 0.02
+
+    # ---- Overlay. These can change while the node runs.
+
+    # The overlay is drawn at about this rate at most.
+    # Takes a number from 0.1 to 120 Hz.
+    overlay_rate: 15.0
+
+    # JPEG quality of the compressed overlay. Lower it for a slow link.
+    # Takes a whole number from 1 to 100.
+    overlay_quality: 70

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from concattrk_ros.ros.launching import set_environment, text, tracker_arguments, tracker_node
+from concattrk_ros.ros.launching import operator_tools, our_node, set_environment, text, tracker_arguments, tracker_node
 from concattrk_ros.ros.transport import fast_transport
-from launch import Action, LaunchContext, LaunchDescription
 
 TOPICS = {
     "image": "color/image_raw",
@@ -42,14 +42,31 @@ def realsense_ros(context: LaunchContext) -> Node:
     )
 
 
+def pyrealsense2(context: LaunchContext) -> Node:
+    given = context.launch_configurations
+    parameters = {"profile": text(given["profile"]), "use_depth": given["use_depth"] == "true"}
+    return our_node(context, "camera_node", parameters=[parameters])
+
+
+DRIVERS = {"realsense-ros": realsense_ros, "pyrealsense2": pyrealsense2}
+
+
 def nodes(context: LaunchContext) -> list[Action]:
-    tracker = tracker_node(context, {name: f"camera/{topic}" for name, topic in TOPICS.items()})
-    return [*set_environment(fast_transport(os.environ)), realsense_ros(context), tracker]
+    topics = {name: f"camera/{topic}" for name, topic in TOPICS.items()}
+    return [
+        *set_environment(fast_transport(os.environ)),
+        DRIVERS[context.launch_configurations["driver"]](context),
+        tracker_node(context, topics),
+        *operator_tools(context, topics),
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
+            DeclareLaunchArgument(
+                "driver", default_value="realsense-ros", choices=list(DRIVERS), description="What reads the camera."
+            ),
             DeclareLaunchArgument("profile", default_value="1280x720x30", description="Width x height x frame rate."),
             DeclareLaunchArgument(
                 "use_depth", default_value="true", choices=["true", "false"], description="Align depth, for ~/position."

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from concattrk_ros.ros.launching import operator_tools, our_node, set_environment, text, tracker_arguments, tracker_node
 from concattrk_ros.ros.settings import ReplaySettings
 from concattrk_ros.ros.transport import REPLAY_NAMESPACE, replay_environment
-from launch import Action, LaunchContext, LaunchDescription
 
 OPTIONS = [ReplaySettings.named(name) for name in ("topic", "depth_topic", "selections", "rate", "loop")]
 REMAPPINGS = {"/clock": "clock", "/diagnostics": "diagnostics"}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from concattrk_ros.ros.launching import operator_tools, set_environment, tracker_arguments, tracker_node
 from concattrk_ros.ros.transport import fast_transport
-from launch import Action, LaunchContext, LaunchDescription
 
 INPUTS = {
     "image": "Colour images.",

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from concattrk_ros.control import FollowSettings
 from concattrk_ros.options import Option, Options
-from concattrk_ros.ros.settings import ReplaySettings, StartSettings
+from concattrk_ros.ros.settings import OverlaySettings, ReplaySettings, StartSettings
+from concattrk_ros.sources.camera_settings import CameraSettings
 from concattrk_ros.tracking.camera import DepthSettings
 from concattrk_ros.tracking.session import SessionSettings
 from concattrk_ros.tracking.settings import ModelChoice, Settings
@@ -20,8 +22,11 @@ TRACKER_NODE: list[tuple[str, str, list[type[Options]]]] = [
         [Settings],
     ),
     ("Camera and selection", "These can change while the node runs.", [SessionSettings, DepthSettings]),
+    ("Overlay", "These can change while the node runs.", [OverlaySettings]),
 ]
 OTHER_NODES: list[tuple[str, str, list[type[Options]]]] = [
+    ("Camera node", "Fixed at start-up.", [CameraSettings]),
+    ("Follower node", "These can change while the node runs.", [FollowSettings]),
     ("Replay node", "Fixed at start-up.", [ReplaySettings]),
 ]
 INTRODUCTION = """# Parameters

@@ -21,8 +21,19 @@ COMMANDS = {
     "demo": "Track a car in a generated clip and write an annotated video.",
     "track": "Track a target through a video, a folder of images or a bag.",
     "node": "Run the ROS 2 tracker node.",
+    "camera": "Run the RealSense node, for a machine without realsense-ros.",
+    "follower": "Run the example follower, which turns the tracker's output into velocity commands.",
     "replay": "Publish a bag, a video or a folder of images as a camera would, with /clock.",
     "engine": "Build, verify and cache a model's TensorRT engine for this GPU.",
+    "doctor": "Check this machine, the camera and the image topics, and say how to fix each problem.",
+    "view": "Show the live picture in a window, and pick the target with the mouse.",
+    "report": "Make a self-contained HTML report of a flight.",
+    "compare": "Check a run against saved boxes or ground truth.",
+    "eval": "Score trackers on a benchmark.",
+    "stress": "Measure how honestly trackers report a loss, and how well they recover.",
+    "bench": "Time each model on each back end of this machine.",
+    "train": "Train a network from a config file.",
+    "tune": "Search for a bundle's best settings.",
     "export": "Make a model bundle from a checkpoint.",
 }
 EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
@@ -56,6 +67,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def tracker_node() -> int:
     return main(["node", *sys.argv[1:]])
+
+
+def camera_node() -> int:
+    return main(["camera", *sys.argv[1:]])
+
+
+def follower_node() -> int:
+    return main(["follower", *sys.argv[1:]])
 
 
 def replay_node() -> int:

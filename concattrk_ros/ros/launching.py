@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from launch import Action, LaunchContext
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, SetEnvironmentVariable, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -17,7 +18,6 @@ from concattrk_ros.files import share_directory
 from concattrk_ros.options import Option
 from concattrk_ros.ros.settings import StartSettings
 from concattrk_ros.tracking.settings import ModelChoice
-from launch import Action, LaunchContext
 
 PACKAGE = "concattrk_ros"
 SHORTCUTS = (ModelChoice.named("model"), ModelChoice.named("backend"), StartSettings.named("initial_box"))
