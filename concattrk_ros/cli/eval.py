@@ -3,36 +3,24 @@ from __future__ import annotations
 import argparse
 import json
 import logging
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from concattrk_ros.cli.benchmark_options import add_benchmark_options, chosen_sequences
-from concattrk_ros.cli.tracker_options import add_option
+from concattrk_ros.cli.contestants import add_contestant_options, chosen_contestants
 from concattrk_ros.errors import InputError
 from concattrk_ros.evaluation.layouts import matching
 from concattrk_ros.evaluation.one_pass import ResultFolder, evaluate, identity
-from concattrk_ros.evaluation.peers import PEERS, TrackerSpec
 from concattrk_ros.evaluation.summary import as_text, summarise
 from concattrk_ros.files import refuse_clashes, replacing
-from concattrk_ros.runtime.bundle import DEFAULT_MODEL
-from concattrk_ros.tracking.settings import ModelChoice, Settings
 
 logger = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_benchmark_options(parser)
-    add_option(parser, ModelChoice.named("threads"))
-    parser.add_argument(
-        "--model",
-        action="append",
-        metavar="MODEL[:NAME=VALUE,...]",
-        help=f"A shipped model or a bundle, with any settings to override, or one of {', '.join(PEERS)}. "
-        f"May be repeated: each is compared with the first. Default: {DEFAULT_MODEL}.",
-    )
-    parser.add_argument("--peers", type=Path, metavar="FOLDER", help="Where the weights of OpenCV's trackers are.")
+    add_contestant_options(parser)
     parser.add_argument("--out", type=Path, help="Keep results, figures and plots here, and resume from them.")
     parser.add_argument("--attributes", type=Path, metavar="FOLDER", help="The benchmark's attribute files.")
     parser.add_argument(
@@ -41,16 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    specs: dict[str, TrackerSpec] = {}
-    for text in arguments.model or [DEFAULT_MODEL]:
-        label, spec = _labelled_spec(text, arguments)
-        if label in specs:
-            raise InputError(f"two trackers are both called {label}: rename a bundle's folder, or drop one")
+    specs = chosen_contestants(arguments)
+    for label, spec in specs.items():
         identity(spec)
         refuse_clashes(
             {"the labels' folder": arguments.root, "a result folder": arguments.out and arguments.out / label}
         )
-        specs[label] = spec
     sequences = chosen_sequences(arguments, arguments.attributes)
     unlabelled = [sequence.name for sequence in sequences if not sequence.is_scorable]
     if unlabelled and (len(unlabelled) < len(sequences) or not arguments.out):
@@ -72,16 +56,6 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out:
         _keep(summary, arguments.out)
     print(as_text(summary))
-
-
-def _labelled_spec(text: str, arguments: argparse.Namespace) -> tuple[str, TrackerSpec]:
-    overridden = re.fullmatch(r"(.+):(\w+=[^/]*)", text)
-    name, changes = (overridden[1], overridden[2].split(",")) if overridden else (text, [])
-    if changes and name in PEERS:
-        raise InputError(f"{name} has no settings")
-    settings = {key: Settings.named(key).parse(value) for key, _, value in (c.partition("=") for c in changes)}
-    spec = TrackerSpec(name, arguments.backend, arguments.threads, settings, arguments.peers)
-    return "_".join([Path(name).name or Path(name).resolve().name, *changes]), spec
 
 
 def _group(text: str, names: list[str]) -> tuple[str, list[str]]:

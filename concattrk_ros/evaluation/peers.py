@@ -114,4 +114,4 @@ class TrackerSpec:
 
 def _bgr(frame: Frame) -> np.ndarray:
     """A frame that is already in OpenCV's order is not copied, so that a peer's time is its own."""
-    return frame.pixels if frame._conversion == cv2.COLOR_BGR2RGB else cv2.cvtColor(frame.rgb(), cv2.COLOR_RGB2BGR)
+    return frame.pixels if frame.is_bgr else cv2.cvtColor(frame.rgb(), cv2.COLOR_RGB2BGR)

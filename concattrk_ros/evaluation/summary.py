@@ -83,7 +83,7 @@ def as_text(summary: Mapping[str, Any]) -> str:
             gain = "{:+.3f} [{:+.3f}, {:+.3f}]".format(*figures["gain"]) if "gain" in figures else ""
             success = "{:.3f} [{:.3f}, {:.3f}]".format(figures["success"], *figures["success_interval"])
             by_group.append([f"{group or EVERYTHING} ({figures['sequences']})", label, success, gain])
-    return f"{_aligned(overall)}\n\n{_aligned(by_group)}"
+    return f"{aligned(overall)}\n\n{aligned(by_group)}"
 
 
 def _figures(scores: metrics.Scores) -> dict[str, Any]:
@@ -101,6 +101,6 @@ def _group(
     return figures
 
 
-def _aligned(rows: list[list[str]]) -> str:
+def aligned(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)]
     return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows)

@@ -11,7 +11,8 @@ from concattrk_ros.runtime.backend import Backend
 from concattrk_ros.runtime.bundle import CHECKPOINT, Bundle
 from concattrk_ros.runtime.reference import verify
 
-BACKENDS = ("auto", "tensorrt", "torch", "cpu")
+BACKENDS = ("auto", "tensorrt", "torch", "cpu", "torch-eager")
+"""The last is slow on purpose: it is what the others are checked and timed against."""
 
 logger = logging.getLogger(__name__)
 
@@ -48,13 +49,14 @@ def _load(bundle: Bundle, name: str, threads: int, *, require_gpu: bool = False)
         from concattrk_ros.runtime.tensorrt.engines import load_or_build
 
         return load_or_build(bundle)
-    if name == "torch":
+    if name in ("torch", "torch-eager"):
         from concattrk_ros.runtime.torch_graphs import TorchBackend, best_device  # isort: skip
         from concattrk_ros.networks.checkpoint import load_checkpoint
 
         if require_gpu and best_device() == "cpu":
             raise MissingDependencyError("torch cannot use it: install a CUDA build of torch")
-        backend = TorchBackend(load_checkpoint(bundle.folder / CHECKPOINT)[0], device=best_device(), threads=threads)
+        network = load_checkpoint(bundle.folder / CHECKPOINT)[0]
+        backend = TorchBackend(network, device=best_device(), threads=threads, eager=name == "torch-eager")
     else:
         from concattrk_ros.runtime.cpu import CpuBackend
 

@@ -21,11 +21,11 @@ WARM_UP_RUNS = 3
 class _Runner:
     """One graph on fixed input tensors; on a GPU it is captured once and then replayed."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, capture: bool) -> None:
         self._graph = graph
         self._inputs = tuple(graph.example_inputs.values())
         self._capture: torch.cuda.CUDAGraph | None = None
-        if self._inputs[0].is_cuda:
+        if capture:
             side_stream = torch.cuda.Stream()
             side_stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(side_stream):
@@ -47,16 +47,18 @@ class _Runner:
 
 
 class TorchBackend(Backend[torch.Tensor]):
-    name = "torch"
-
-    def __init__(self, network: TrackerNetwork, *, device: str, threads: int) -> None:
-        on_gpu = device == "cuda"
+    def __init__(self, network: TrackerNetwork, *, device: str, threads: int, eager: bool = False) -> None:
+        """`eager` keeps to eager FP32 on a GPU too, as a yardstick."""
+        self.name = "torch-eager" if eager else "torch"
+        captured = device == "cuda" and not eager
         torch.set_num_threads(threads)
-        graphs = deployed_graphs(network, torch.float16 if on_gpu else torch.float32, device)
+        graphs = deployed_graphs(network, torch.float16 if captured else torch.float32, device)
         self._blank_template = graphs["locate"].example_inputs["template"]
-        self._runners = {name: _Runner(graph) for name, graph in graphs.items()}
-        where = f"{torch.cuda.get_device_name()} (CUDA graphs, FP16)" if on_gpu else "the CPU (eager, FP32)"
-        self.description = f"torch {torch.__version__} on {where}"
+        self._runners = {name: _Runner(graph, captured) for name, graph in graphs.items()}
+        where = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
+        self.description = (
+            f"torch {torch.__version__} on {where} ({'CUDA graphs, FP16' if captured else 'eager, FP32'})"
+        )
 
     def new_template(self) -> torch.Tensor:
         return torch.zeros_like(self._blank_template)

@@ -1,0 +1,122 @@
+"""Time the tracker node from another process, and watch its memory. Needs rclpy; traffic stays on this machine.
+
+python tools/measure_node.py latency [MODEL]   720p at 30 Hz, with the launch files' transport
+python tools/measure_node.py soak [MODEL]      100,000 small frames with losses and new selections
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PolygonStamped
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from concattrk_ros.evaluation.hardware import peak_memory_mb
+from concattrk_ros.evaluation.speed import SIZES, Footage, footage
+from concattrk_ros.ros.boxes import polygon_message
+from concattrk_ros.ros.images import image_message, time_message
+from concattrk_ros.ros.transport import replay_environment
+from concattrk_ros.sources.raw_image import stamp_seconds
+
+NAMESPACE = ["--ros-args", "-r", "__ns:=/measure"]
+LATENCY_FRAMES, WARM_UP_FRAMES = 900, 90
+SOAK_FRAMES, SOAK_CYCLE, SOAK_REPORTS = 100_000, 250, 10
+
+
+class Camera:
+    def __init__(self, clip: Footage) -> None:
+        self.node, self.clip = rclpy.create_node("camera"), clip
+        self.delays_s: dict[float, float] = {}
+        self.boxes = 0
+        self.inside_ms: list[float] = []
+        self.image_out = self.node.create_publisher(Image, "image", 1)
+        self.select_out = self.node.create_publisher(PolygonStamped, "concattrk/select", 1)
+        self.node.create_subscription(PolygonStamped, "concattrk/box", self._on_box, 10)
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+
+    def show(self, image: Image) -> float:
+        image.header = Header(stamp=time_message(time.time()))
+        self.image_out.publish(image)
+        return stamp_seconds(image.header)
+
+    def select(self) -> None:
+        self.select_out.publish(polygon_message(self.clip.box, Header()))
+
+    def spin(self, seconds: float, until: float | None = None) -> None:
+        """For `seconds`, or until the frame stamped `until` is answered."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0 and until not in self.delays_s:
+            rclpy.spin_once(self.node, timeout_sec=left)
+
+    def _on_box(self, box: PolygonStamped) -> None:
+        self.delays_s.setdefault(stamp_seconds(box.header), time.time() - stamp_seconds(box.header))
+        self.boxes += bool(box.polygon.points)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        self.inside_ms += [float(pair.value) for pair in message.status[0].values if pair.key == "latency_p50_ms"]
+
+
+def messages(clip: Footage) -> list[Image]:
+    return [image_message(frame.rgb(), "rgb8", Header()) for frame in clip.loop]
+
+
+@contextlib.contextmanager
+def tracker(camera: Camera, *parameters: str) -> Iterator[int]:
+    settings = [part for parameter in parameters for part in ("-p", parameter)]
+    command = [sys.executable, "-m", "concattrk_ros", "node", *NAMESPACE, "--log-level", "warn", *settings]
+    with subprocess.Popen(command) as process:
+        try:
+            while not camera.image_out.get_subscription_count() and process.poll() is None:
+                camera.spin(0.1)
+            camera.spin(1)
+            yield process.pid
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def latency(model: str) -> None:
+    camera = Camera(footage(SIZES["720p"], "small"))
+    images, stamps = messages(camera.clip), []
+    with tracker(camera, f"model:={model}", f"initial_box:='{camera.clip.box}'") as pid:
+        began = time.monotonic()
+        for index in range(WARM_UP_FRAMES + LATENCY_FRAMES):
+            stamps.append(camera.show(images[index % len(images)]))
+            camera.spin(began + (index + 1) / 30 - time.monotonic())
+        delays = [1000 * camera.delays_s[stamp] for stamp in stamps[WARM_UP_FRAMES:] if stamp in camera.delays_s]
+        print(f"{len(delays)} of {LATENCY_FRAMES} frames answered; {camera.boxes} boxes, warm-up included")
+        print("publish to box received: median {:.2f} ms, p99 {:.2f} ms".format(*np.percentile(delays, (50, 99))))
+        print(f"image received to box published: median {np.nanmedian(camera.inside_ms):.2f} ms")
+        print(f"peak memory {peak_memory_mb(pid):.0f} MB")
+
+
+def soak(model: str) -> None:
+    """Frames go out as fast as they are answered, so few are kept: two seconds of them would vary with that rate."""
+    camera = Camera(footage((320, 240), "small"))
+    shown, (hidden, *_) = messages(camera.clip), messages(footage((320, 240), "searching", 1))
+    with tracker(camera, f"model:={model}", "selection_max_age:=0.1") as pid:
+        for index in range(SOAK_FRAMES):
+            phase = index % SOAK_CYCLE
+            camera.spin(1, until=camera.show(hidden if 100 <= phase < 150 else shown[phase % len(shown)]))
+            if phase == 0:
+                camera.select()
+                camera.delays_s.clear()
+            if (index + 1) % (SOAK_FRAMES // SOAK_REPORTS) == 0:
+                print(f"{index + 1} frames, {camera.boxes} boxes: {peak_memory_mb(pid, 'VmRSS'):.1f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    wanted = replay_environment(os.environ)
+    if any(os.environ.get(name) != value for name, value in wanted.items()):  # The allocator reads its settings once.
+        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
+    rclpy.init(args=["camera", *NAMESPACE])
+    {"latency": latency, "soak": soak}[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "concattrk-lite")
