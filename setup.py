@@ -42,7 +42,7 @@ setup(
         "tqdm>=4.30",
     ],
     extras_require={
-        "bags": ["rosbags>=0.9.23"],
+        "bags": ["rosbags>=0.9.23", "mcap>=1.6", "zstandard"],
         "realsense": ["pyrealsense2>=2.55"],
         "train": ["torch>=2.4", "safetensors>=0.4", "onnx>=1.14", "PyYAML", "matplotlib", "huggingface_hub"],
         "tune": ["optuna>=3.0"],

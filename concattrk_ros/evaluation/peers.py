@@ -60,7 +60,7 @@ class OpenCvTracker:
         self._box: Box | None = None
 
     def start(self, rgb: np.ndarray | Frame, box: Iterable[float], stamp: float | None = None) -> Result:
-        frame = rgb if isinstance(rgb, Frame) else Frame(rgb)
+        frame = Frame.of(rgb)
         box = selected_box(box, frame)
         tracker = self._tracker if self._parameters else self._new()  # OpenCV 4.2 starts a CSRT only once.
         try:
@@ -74,7 +74,7 @@ class OpenCvTracker:
         if self._box is None:
             raise InputError("there is no target yet: call start() before update()")
         try:
-            found, box = self._tracker.update(_bgr(rgb if isinstance(rgb, Frame) else Frame(rgb)))
+            found, box = self._tracker.update(_bgr(Frame.of(rgb)))
         except cv2.error:  # It asserts when its box has collapsed or left the image.
             return Result(self._box, 0.0, State.LOST)
         if found and min(box[2:]) > 0:

@@ -16,8 +16,6 @@ from concattrk_ros.tracking.result import Result, State
 from concattrk_ros.tracking.tracker import Tracker
 
 IDLE = without_target(State.IDLE)
-STAMP_DECIMALS = 5
-"""A float holds a bag's date less exactly than a video's seconds, and even that difference would move the boxes."""
 
 logger = logging.getLogger(__name__)
 
@@ -39,22 +37,20 @@ def follow(tracker: Tracker, frames: Iterable[StampedFrame], box: Box) -> Iterat
 
 def retrace(tracker: Tracker, moments: Iterable[Moment], box: Box | None = None) -> Iterator[tuple[Moment, Step]]:
     """Start and stop as was recorded or, given `box`, as `follow` does. Each moment keeps only the selection taken."""
-    active, origin = False, 0.0
+    active = False
     for index, moment in enumerate(moments):
-        origin = origin if index else moment.stamp
-        elapsed = round(moment.stamp - origin, STAMP_DECIMALS)
         if box is not None:
             moment = moment._replace(stop=False, selections=() if index else (box,))
         began, result, taken = time.perf_counter(), IDLE, []
         for selection in moment.selections:
             try:
-                result, taken = tracker.start(moment.frame, selection, elapsed), [selection]
+                result, taken = tracker.start(moment.frame, selection, moment.stamp), [selection]
             except InputError as error:
                 if box is not None:
                     raise
                 logger.warning("the selection at frame %d is refused: %s", index, error)
         active = bool(taken) or (active and not moment.stop)
         if active and not taken:
-            result = tracker.update(moment.frame, elapsed)
+            result = tracker.update(moment.frame, moment.stamp)
         step = Step(moment.frame, moment.stamp, result, 1000 * (time.perf_counter() - began))
         yield moment._replace(selections=tuple(taken)), step

@@ -2,44 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PolygonStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from concattrk_ros.errors import InputError
 from concattrk_ros.ros.boxes import box_of, detected_box, polygon_message
-from concattrk_ros.ros.images import time_message
 from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import stamp_seconds
-from concattrk_ros.tracking.box import Box
-from concattrk_ros.tracking.frame import Frame
-from concattrk_ros.tracking.result import Result
 from concattrk_ros.tracking.session import Report, Session
-from concattrk_ros.tracking.tracker import Tracker
-
-
-class RememberingTracker(Tracker):
-    """A session reports only the present, and a late selection begins its track in the past."""
-
-    began: tuple[Box, float]
-
-    def start(self, rgb: np.ndarray | Frame, box: Iterable[float], stamp: float | None = None) -> Result:
-        result = super().start(rgb, box, stamp)
-        self.began = result.box, stamp or 0.0
-        return result
 
 
 class Selector:
     """`~/selected` repeats each selection that was accepted, with its frame's stamp, and is empty for a stop."""
 
-    def __init__(self, node: Node, session: Session, tracker: RememberingTracker, vision_msgs: Any) -> None:
-        self._session, self._tracker, self._announced = session, tracker, 0
+    def __init__(self, node: Node, session: Session, vision_msgs: Any) -> None:
+        self._session, self._announced = session, 0
         latched = QoSProfile(depth=OUTPUT_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._selected = node.create_publisher(PolygonStamped, "~/selected", latched)
         self.inputs = [MatchedSubscription(node, PolygonStamped, "~/select", self._on_polygon, OUTPUT_QUEUE)]
@@ -50,10 +31,9 @@ class Selector:
         node.create_service(Trigger, "~/stop", self._on_stop)
 
     def announce(self, report: Report) -> None:
-        if report.track_id != self._announced:
-            self._announced, (box, stamp) = report.track_id, self._tracker.began
-            header = Header(stamp=time_message(stamp), frame_id=report.shot.header.frame_id)
-            self._selected.publish(polygon_message(box, header))
+        if report.track_id != self._announced and self._session.began:
+            self._announced, (box, shot) = report.track_id, self._session.began
+            self._selected.publish(polygon_message(box, shot.header))
 
     def _on_polygon(self, polygon: PolygonStamped) -> None:
         try:

@@ -22,7 +22,7 @@ from concattrk_ros.ros.markers import Markers
 from concattrk_ros.ros.overlay import Overlay
 from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import ManagedNode
-from concattrk_ros.ros.selector import RememberingTracker, Selector
+from concattrk_ros.ros.selector import Selector
 from concattrk_ros.ros.settings import StartSettings
 from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import stamp_seconds
@@ -31,6 +31,7 @@ from concattrk_ros.tracking.result import State
 from concattrk_ros.tracking.selection import checked_box
 from concattrk_ros.tracking.session import Report, Session
 from concattrk_ros.tracking.settings import ModelChoice, Settings
+from concattrk_ros.tracking.tracker import Tracker
 
 HEARTBEAT_S = 0.1
 MATCH_PUBLISHERS_S = 0.25
@@ -49,7 +50,7 @@ class TrackerNode(ManagedNode):
         choice = parameters.fixed(ModelChoice())
         initial_text = parameters.fixed(StartSettings()).initial_box
         initial_box = checked_box(Box.parse(initial_text)) if initial_text else None
-        tracker = RememberingTracker(
+        tracker = Tracker(
             choice.model, choice.backend, choice.threads, auto_refresh=False, **parameters.given(Settings)
         )
         self._session = session = Session(tracker, self._on_report)
@@ -64,7 +65,7 @@ class TrackerNode(ManagedNode):
                 self._vision_msgs.Detection2DArray, "~/detections", OUTPUT_QUEUE
             )
         self._locator, self._diagnostics = Locator(self, session), Diagnostics(self, session)
-        self._selector = Selector(self, session, tracker, self._vision_msgs)
+        self._selector = Selector(self, session, self._vision_msgs)
         self._overlay, self._markers = Overlay(self, tracker), Markers(self, session)
         self._refresh_timer = self.create_timer(tracker.settings.refresh_interval, session.request_refresh)
 

@@ -33,7 +33,7 @@ class ImageFolder(Source):
             pixels = cv2.imread(str(file))
             if pixels is None:
                 raise InputError(f"cannot read {file} as an image")
-            yield StampedFrame(Frame(pixels, bgr=True), index / self.fps)
+            yield StampedFrame(Frame(pixels, bgr=True, borrowed=False), index / self.fps)
 
 
 def _natural_key(file: Path) -> list[str | int | float]:

@@ -28,7 +28,7 @@ def stamp_parts(seconds: float) -> tuple[int, int]:
 def colour_view(image: Any) -> Frame:
     """Without a copy. The encoding must be one of `COLOUR_CHANNELS`."""
     pixels = _view(image, np.dtype(np.uint8), COLOUR_CHANNELS[image.encoding])
-    return Frame(pixels, bgr=image.encoding.startswith("bgr"))
+    return Frame(pixels, bgr=image.encoding.startswith("bgr"), borrowed=False)
 
 
 def decompressed(image: Any) -> Frame:
@@ -36,7 +36,7 @@ def decompressed(image: Any) -> Frame:
     pixels = cv2.imdecode(np.frombuffer(image.data, np.uint8), cv2.IMREAD_COLOR) if len(image.data) else None
     if pixels is None:
         raise InputError(f"a {image.format!r} image cannot be decoded")
-    return Frame(pixels, bgr=True)
+    return Frame(pixels, bgr=True, borrowed=False)
 
 
 def depth_view(image: Any) -> tuple[np.ndarray, float]:

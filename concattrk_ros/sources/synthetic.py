@@ -87,14 +87,14 @@ class Landscape:
 
 
 class DemoFlight(Source):
-    """A drone follows a red car, past other traffic, with a swaying camera."""
+    """A drone follows a red car, with a swaying camera, past other traffic and through a tunnel."""
 
     fps = 30.0
     length = 240
 
     def __init__(self, size: tuple[int, int] = (960, 540)) -> None:
         self._size = size
-        self._landscape = Landscape()
+        self._landscape = Landscape(tunnel=(1290, 1430))
 
     def target(self, index: int) -> Box:
         """Where the red car is in a frame, hidden or not."""

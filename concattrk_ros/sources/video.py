@@ -34,7 +34,7 @@ class VideoFile(Source):
             position = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             stamp = position if position > stamp else stamp + 1 / self.fps
             count += 1
-            yield StampedFrame(Frame(pixels, bgr=True), stamp)
+            yield StampedFrame(Frame(pixels, bgr=True, borrowed=False), stamp)
         if count == 0:
             raise InputError(f"no frame of {self._path} can be decoded")
         if self.length and count < COMPLETE_SHARE * self.length and stamp < COMPLETE_SHARE * self.length / self.fps:

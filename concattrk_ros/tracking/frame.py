@@ -49,6 +49,10 @@ class Frame:
         self._conversion = _TO_RGB.get((channels, bgr))
         self._pad = (PAD_RGB[1],) if channels == 1 else PAD_RGB[::-1] if bgr else PAD_RGB
 
+    @classmethod
+    def of(cls, rgb: np.ndarray | Frame) -> Frame:
+        return rgb if isinstance(rgb, Frame) else cls(rgb)
+
     @property
     def is_bgr(self) -> bool:
         """Whether `pixels` is as OpenCV likes it."""

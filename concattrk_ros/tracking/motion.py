@@ -5,7 +5,13 @@ from __future__ import annotations
 import math
 
 from concattrk_ros.tracking.box import Box
+from concattrk_ros.tracking.matcher import Match
+from concattrk_ros.tracking.settings import Settings
 
+SMOOTH_IOU = 0.5
+"""From this overlap with the expected box, a match simply continues the motion."""
+LEAP_IOU = 0.2
+"""Under this, it may be another object."""
 MIN_SIZE_PX = 6.0
 LEARNING_RATE = 0.3
 LEAD = 0.7
@@ -30,6 +36,13 @@ class Motion:
 
     def coast(self, seconds: float) -> None:
         self._vx, self._vy = (speed * math.exp(-seconds / COAST_S) for speed in (self._vx, self._vy))
+
+
+def stepped(box: Box, match: Match, bounds: Box, settings: Settings) -> Box:
+    """The match's centre, with a size that moves towards the match's as far as it can be believed."""
+    rate = match.score * match.plausibility * settings.size_rate
+    size = box.w + rate * (match.box.w - box.w), box.h + rate * (match.box.h - box.h)
+    return confined(Box.around(*match.box.centre, *size), bounds)
 
 
 def confined(box: Box, bounds: Box) -> Box:

@@ -80,6 +80,8 @@ class Session:
         self._selections: list[_Selection] = []
         self._handled: Shot | None = None
         self._reported_at = self._began
+        self.began: tuple[Box, Shot] | None = None
+        """The box and the frame that the latest track started on, which a late selection puts in the past."""
         self._track_id = self._stops = 0
         self._active = self._catching_up = self._refresh_due = self._closed = False
         self._step_s = 0.0
@@ -246,7 +248,7 @@ class Session:
         result = self.tracker.start(shot.frame, box, shot.stamp)
         with self.lock:
             if stops == self._stops:
-                self._track_id += 1
+                self._track_id, self.began = self._track_id + 1, (result.box, shot)
                 self._active, self._catching_up, self._refresh_due, self._handled = True, True, False, shot
                 self._step_s = self._step_s or self._clock() - began
                 self._finish(shot, result)

@@ -74,7 +74,7 @@ class Tracker:
 
     def start(self, rgb: np.ndarray | Frame, box: Iterable[float], stamp: float | None = None) -> Result:
         """Begin a track on `box`, which is x, y, w, h. If it is refused, the current track goes on."""
-        frame = _as_frame(rgb)
+        frame = Frame.of(rgb)
         self._track = Track(self.matcher, self._templates, frame, selected_box(box, frame), self.settings)
         self._clock, self._refreshed_at, self._unlearned = FrameClock(stamp), 0.0, None
         return self._track.result
@@ -83,7 +83,7 @@ class Tracker:
         """Find the target in the next frame: HxWx3 uint8, RGB, stamped in seconds."""
         if self._track is None:
             raise InputError("there is no target yet: call start() before update()")
-        frame, settings, clock = _as_frame(rgb), self.settings, self._clock
+        frame, settings, clock = Frame.of(rgb), self.settings, self._clock
         self._unlearned = None
         seconds = clock.advance(stamp, settings.fps)
         result = self._track.update(frame, seconds, clock.went_back, settings)
@@ -101,7 +101,3 @@ class Tracker:
         """
         frame, self._unlearned = self._unlearned, None
         return frame is not None and self._track is not None and self._track.learn(frame, self.settings)
-
-
-def _as_frame(rgb: np.ndarray | Frame) -> Frame:
-    return rgb if isinstance(rgb, Frame) else Frame(rgb)
