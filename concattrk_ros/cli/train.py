@@ -7,7 +7,7 @@ from pathlib import Path
 
 from concattrk_ros.errors import InputError, needs
 
-REMEDY = "pip install 'concattrk_ros[train]'"
+REMEDY = "in a clone, pip install '.[train]'"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with needs("tuning", "pip install 'concattrk_ros[tune]'"):
+    with needs("tuning", "in a clone, pip install '.[tune]'"):
         from concattrk_ros.evaluation import tuning
 
     bundle = Bundle.open(arguments.model)

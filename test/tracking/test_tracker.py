@@ -119,3 +119,22 @@ def test_a_bad_setting_changes_nothing(tracker, change):
     with pytest.raises(InputError, match=next(iter(change))):
         tracker.configure(size_rate=0.1, **change)
     assert tracker.settings == before
+
+
+def test_any_frames_and_stamps_give_a_finite_box_inside_the_frame(tracker):
+    random = np.random.RandomState(0)
+
+    def frame():
+        rgb = flight_frames(30)[random.randint(30)]
+        picture = [rgb, rgb[..., 1], np.zeros_like(rgb), random.randint(0, 256, rgb.shape, np.uint8)][random.randint(4)]
+        return picture[: random.choice([16, 17, 200, 480]), : random.choice([16, 99, 640])]
+
+    for _ in range(12):
+        first = frame()
+        tracker.start(first, (random.uniform(-4, 6), random.uniform(-4, 6), *random.choice([14, 40, 150], 2)))
+        for _ in range(12):
+            rgb = frame() if random.rand() < 0.5 else first
+            box, score, _ = tracker.update(rgb, random.choice([None, 0.0, -1e9, 1e18, np.inf, random.rand()]))
+            assert 0 <= score <= 1
+            assert 0 < box.w <= rgb.shape[1]
+            assert -1e-6 <= box.centre[1] <= rgb.shape[0] + 1e-6
