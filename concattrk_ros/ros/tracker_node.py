@@ -33,6 +33,8 @@ from concattrk_ros.tracking.session import Report, Session
 from concattrk_ros.tracking.settings import ModelChoice, Settings
 from concattrk_ros.tracking.tracker import Tracker
 
+IMAGE_QUEUE = 5
+"""Room for images whose lost fragments are being sent again. It is no backlog: the session takes only the newest."""
 HEARTBEAT_S = 0.1
 MATCH_PUBLISHERS_S = 0.25
 DIAGNOSTICS_S = 1.0
@@ -77,7 +79,7 @@ class TrackerNode(ManagedNode):
 
         if initial_box:
             session.select(initial_box, wait_s=math.inf)
-        self._image_in = MatchedSubscription(self, Image, "image", self._on_image)
+        self._image_in = MatchedSubscription(self, Image, "image", self._on_image, IMAGE_QUEUE)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # These go on when a replay's /clock stops.
         self.create_timer(HEARTBEAT_S, self._on_heartbeat, clock=steady)
         self.create_timer(MATCH_PUBLISHERS_S, self._match_publishers, clock=steady)

@@ -108,7 +108,8 @@ class RealSense:
                     own_clock = recorded or colour.frame_timestamp_domain == rs.timestamp_domain.hardware_clock
                     yield Capture(clock.stamp(taken, time.time()) if own_clock else taken, colour, frames)
                 elif recorded:
-                    if not arrived and device.as_playback().current_status() == rs.playback_status.stopped:
+                    over = not arrived and device.as_playback().current_status() == rs.playback_status.stopped
+                    if over and (number is not None or time.monotonic() - heard > SILENCE_S):
                         return
                 elif time.monotonic() - heard > SILENCE_S:
                     raise RuntimeError("the camera has stopped")
