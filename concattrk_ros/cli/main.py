@@ -12,10 +12,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-import cv2
-
 from concattrk_ros import __version__
 from concattrk_ros.errors import ConcatTrkError, one_line
+from concattrk_ros.opencv import prepare_opencv
 
 COMMANDS = {
     "demo": "Track a car in a generated clip and write an annotated video.",
@@ -102,5 +101,4 @@ def _prepare_process() -> None:
     logging.getLogger("concattrk_ros").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwind, so that half-written files are removed.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # Our own messages name the cause.
-    getattr(getattr(cv2.utils, "logging", cv2), "setLogLevel", lambda level: None)(0)
-    cv2.setNumThreads(1)  # Crops are too small to gain from a pool.
+    prepare_opencv()

@@ -11,10 +11,9 @@ from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Callable, TypeVar
 
-import cv2
-
 from concattrk_ros.errors import ConcatTrkError
 from concattrk_ros.evaluation.peers import AnyTracker, TrackerSpec
+from concattrk_ros.opencv import prepare_opencv
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -68,8 +67,7 @@ def prepare_worker() -> None:
     """The parent answers Ctrl-C, and every worker keeps to one core."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(message)s")
-    cv2.setNumThreads(1)
-    getattr(getattr(cv2.utils, "logging", cv2), "setLogLevel", lambda level: None)(0)
+    prepare_opencv()
 
 
 def _call(spec: TrackerSpec, function: Callable[[Any, Item], Outcome], item: Item) -> Outcome:

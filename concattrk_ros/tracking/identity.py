@@ -60,10 +60,10 @@ class Identity:
         self._strangers = deque((STRANGER_FADE * other for other in self._strangers), STRANGERS)
 
     def stands_out(self, frame: Frame, box: Box, settings: Settings) -> bool:
-        """Whether the box holds a thing, and not just a piece of grass or water like those beside it."""
-        own, colours = self._templates.look(frame, box).descriptor, colour_shares(core_pixels(frame, box), COLOUR_BINS)
+        """Whether the first box holds a thing, and not just a piece of grass or water like those beside it."""
+        colours = colour_shares(core_pixels(frame, box), COLOUR_BINS)
         beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        similarity = np.mean([self._templates.look(frame, other).descriptor @ own for other in beside])
+        similarity = np.mean([self._templates.look(frame, other).descriptor @ self._first for other in beside])
         around = np.mean([colour_shares(core_pixels(frame, other), COLOUR_BINS) for other in beside], axis=0)
         return bool(similarity + np.sqrt(colours * around).sum() - BACKGROUND_COLOUR < settings.background_similarity)
 
@@ -81,7 +81,7 @@ class Identity:
         `doubt` runs from 0, for a box that has stayed on something all along, to 1 for one that has not.
         `moved` says that the box has leapt from one thing to another.
         """
-        known = self.snapshot.box.carried(self.snapshot.frame.bounds, frame.bounds)
+        known = self.snapshot.box_at(frame.bounds)
         needed = settings.nearby_similarity + doubt * (settings.recovery_similarity - settings.nearby_similarity)
         if self._steadiness is not None:
             needed += STEADINESS[0] * (self._steadiness - settings.recovery_similarity - STEADINESS[1])

@@ -34,7 +34,7 @@ class Proposer:
 
     def __init__(self, snapshot: Snapshot, bounds: Box) -> None:
         then, known = snapshot.frame, snapshot.box
-        self._target = known.carried(then.bounds, bounds)
+        self._target = snapshot.box_at(bounds)
         self._zoom = min(1.0, TARGET_SIDE_PX / self._target.side)
         width, height = self._target.w * self._zoom, self._target.h * self._zoom
         self._kernel = max(2, round(width)), max(2, round(height))

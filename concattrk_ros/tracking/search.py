@@ -29,7 +29,7 @@ class Search:
 
     def __init__(self, snapshot: Snapshot, bounds: Box) -> None:
         self._snapshot, self._bounds = snapshot, bounds
-        self._target = snapshot.box.carried(snapshot.frame.bounds, bounds)
+        self._target = snapshot.box_at(bounds)
         self._proposer = Proposer(snapshot, bounds)
         self._proposals: dict[Box, list[Proposal]] = {}
         self._blocks: Iterator[Box] = iter(())

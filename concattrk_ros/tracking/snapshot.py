@@ -26,10 +26,14 @@ class Snapshot:
         self._compared: Frame | None = None
         self._shift: tuple[float, float] | None = None
 
+    def box_at(self, bounds: Box) -> Box:
+        """The target's box at the camera's present resolution."""
+        return self.box.carried(self.frame.bounds, bounds)
+
     def box_in(self, frame: Frame) -> Box | None:
         """Where the target would be in `frame` if only the camera had moved, if its movement can be told."""
         shift = self._camera_shift(frame)
-        return shift and self.box.carried(self.frame.bounds, frame.bounds).moved(*shift)
+        return shift and self.box_at(frame.bounds).moved(*shift)
 
     def origin_of(self, box: Box, frame: Frame) -> Box:
         """Where something that is at `box` in `frame` was in this one, if only the camera has moved."""
