@@ -6,6 +6,7 @@ python tools/measure_node.py soak [MODEL]      100,000 small frames with losses 
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import os
 import signal
@@ -38,7 +39,7 @@ class Camera:
         self.node, self.clip = rclpy.create_node("camera"), clip
         self.delays_s: dict[float, float] = {}
         self.boxes = 0
-        self.inside_ms: list[float] = []
+        self.diagnostics: dict[str, list[str]] = collections.defaultdict(list)
         self.image_out = self.node.create_publisher(Image, "image", 1)
         self.select_out = self.node.create_publisher(PolygonStamped, "concattrk/select", 1)
         self.node.create_subscription(PolygonStamped, "concattrk/box", self._on_box, 10)
@@ -63,7 +64,11 @@ class Camera:
         self.boxes += bool(box.polygon.points)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
-        self.inside_ms += [float(pair.value) for pair in message.status[0].values if pair.key == "latency_p50_ms"]
+        for pair in message.status[0].values:
+            self.diagnostics[pair.key].append(pair.value)
+
+    def median(self, key: str) -> float:
+        return float(np.nanmedian([float(value) for value in self.diagnostics[key]]))
 
 
 def messages(clip: Footage) -> list[Image]:
@@ -95,7 +100,8 @@ def latency(model: str) -> None:
         delays = [1000 * camera.delays_s[stamp] for stamp in stamps[WARM_UP_FRAMES:] if stamp in camera.delays_s]
         print(f"{len(delays)} of {LATENCY_FRAMES} frames answered; {camera.boxes} boxes, warm-up included")
         print("publish to box received: median {:.2f} ms, p99 {:.2f} ms".format(*np.percentile(delays, (50, 99))))
-        print(f"image received to box published: median {np.nanmedian(camera.inside_ms):.2f} ms")
+        print(f"image received to box published: median {camera.median('latency_p50_ms'):.2f} ms")
+        print(f"of which outside the tracker: median {camera.median('overhead_p50_ms'):.2f} ms")
         print(f"peak memory {peak_memory_mb(pid):.0f} MB")
 
 

@@ -35,27 +35,29 @@ class Diagnostics:
     def __init__(self, node: Node, session: Session) -> None:
         self._node, self._session = node, session
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QUEUE)
-        self._latencies_s: list[float] = []
+        self._times_s: list[tuple[float, float]] = []
         self._since = time.monotonic()
 
     def record(self, report: Report) -> None:
         """Call when a frame's box has gone out."""
         if report.result is not None:
-            self._latencies_s.append(time.monotonic() - report.shot.arrived)
+            self._times_s.append((time.monotonic() - report.shot.arrived, report.tracker_s))
 
     def publish(self) -> None:
         session, now = self._session, time.monotonic()
         with session.lock:
             state, report = session.check(), session.report
-            latencies_s, self._latencies_s = self._latencies_s, []
-        percentiles = 1000 * np.percentile(latencies_s or [np.nan], (50, 90, 99))
+            times_s, self._times_s = self._times_s, []
+        latencies, in_tracker = 1000 * np.array(times_s or [(np.nan, np.nan)]).T
+        percentiles = np.percentile(latencies, (50, 90, 99))
         values = {
             "model": session.tracker.bundle.name,
             "backend": session.tracker.backend.name,
             "track_id": report.track_id if report else 0,
             "score": f"{report.result.score if report and report.result else 0:.3f}",
-            "rate_hz": f"{len(latencies_s) / (now - self._since):.1f}",
+            "rate_hz": f"{len(times_s) / (now - self._since):.1f}",
             **{f"latency_p{rank}_ms": f"{value:.2f}" for rank, value in zip((50, 90, 99), percentiles)},
+            "overhead_p50_ms": f"{np.median(latencies - in_tracker):.2f}",
             **{name: session.counts[name] for name in COUNTS},
         }
         self._since = now

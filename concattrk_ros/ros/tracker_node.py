@@ -35,6 +35,8 @@ from concattrk_ros.tracking.tracker import Tracker
 
 IMAGE_QUEUE = 5
 """Room for images whose lost fragments are being sent again. It is no backlog: the session takes only the newest."""
+HAND_OVER_S = 0.0007
+"""The executor leaves Python's lock to the tracker for this long, then does its own work while the network runs."""
 HEARTBEAT_S = 0.1
 MATCH_PUBLISHERS_S = 0.25
 DIAGNOSTICS_S = 1.0
@@ -101,6 +103,7 @@ class TrackerNode(ManagedNode):
             self._session.receive(frame_of(image), stamp_seconds(image.header), image.header, arrived)
         except InputError as error:
             self._session.problem("bad_frames", str(error))
+        time.sleep(HAND_OVER_S)
 
     def _on_report(self, report: Report) -> None:
         self._box_out.publish(polygon_message(report.box, report.shot.header))

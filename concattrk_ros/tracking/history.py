@@ -28,6 +28,7 @@ class FrameHistory:
     def __init__(self) -> None:
         self._shots: deque[Shot] = deque()
         self._bytes = 0
+        self._sample = b""
         self.changed_at = 0.0
         """When a picture that differed from the one before it last arrived."""
 
@@ -36,9 +37,10 @@ class FrameHistory:
         return self._shots[-1] if self._shots else None
 
     def add(self, frame: Frame, stamp: float, arrived: float, header: Any) -> Shot:
-        previous = self.newest
-        if previous is None or not _same_pixels(previous.frame.pixels, frame.pixels):
-            self.changed_at = arrived
+        # A sparse sample tells any live camera's frames apart, as its noise never repeats.
+        previous, sample = self.newest, frame.pixels[::SAMPLE_STEP_PX, ::SAMPLE_STEP_PX].tobytes()
+        if previous is None or sample != self._sample or not np.array_equal(previous.frame.pixels, frame.pixels):
+            self.changed_at, self._sample = arrived, sample
         self._shots.append(Shot(frame, stamp, arrived, previous.number + 1 if previous else 0, header))
         self._bytes += frame.pixels.nbytes
         return self._shots[-1]
@@ -55,9 +57,3 @@ class FrameHistory:
         """The first frame that arrived at least `stride_s` after `shot`, or else the newest."""
         later = (other for other in self._shots if other.number > shot.number)
         return next((other for other in later if other.arrived - shot.arrived >= stride_s), self._shots[-1])
-
-
-def _same_pixels(a: np.ndarray, b: np.ndarray) -> bool:
-    """A sparse sample settles it for any live camera, whose noise never repeats."""
-    sparse = np.s_[::SAMPLE_STEP_PX, ::SAMPLE_STEP_PX]
-    return a.shape == b.shape and np.array_equal(a[sparse], b[sparse]) and np.array_equal(a, b)

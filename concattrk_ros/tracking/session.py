@@ -43,6 +43,8 @@ class Report(NamedTuple):
     state: State
     result: Result | None
     track_id: int
+    tracker_s: float = 0.0
+    """How long the tracker took over it."""
 
     @property
     def box(self) -> Box | None:
@@ -251,7 +253,7 @@ class Session:
                 self._track_id, self.began = self._track_id + 1, (result.box, shot)
                 self._active, self._catching_up, self._refresh_due, self._handled = True, True, False, shot
                 self._step_s = self._step_s or self._clock() - began
-                self._finish(shot, result)
+                self._finish(shot, result, self._clock() - began)
                 logger.info("track %d starts at %s", self._track_id, result.box)
                 if result.state is not State.TRACKING:
                     logger.warning("the selection does not stand out from its surroundings: it will stay uncertain")
@@ -261,15 +263,16 @@ class Session:
         try:
             result = self.tracker.update(shot.frame, shot.stamp)
         finally:
+            spent = self._clock() - began
             with self.lock:
-                self._step_s += 0.2 * (self._clock() - began - self._step_s)
+                self._step_s += 0.2 * (spent - self._step_s)
                 if stops == self._stops:
-                    self._finish(shot, result)
+                    self._finish(shot, result, spent)
 
     def _refresh(self) -> None:
         self.counts["refreshes"] += self.tracker.refresh()
 
-    def _finish(self, shot: Shot, result: Result | None) -> None:
+    def _finish(self, shot: Shot, result: Result | None, spent: float) -> None:
         """A result from a frame that was already old when work on it began is never reported."""
         newest, now = self._history.newest, self._clock()
         if self._catching_up and shot is not newest and now - shot.arrived > 2 * self._step_s + 0.02:
@@ -284,8 +287,8 @@ class Session:
             state = State.NO_CAMERA
         else:
             state = State.IDLE if not self._active else result.state if result else State.UNCERTAIN
-        self._publish(shot, result, state)
+        self._publish(shot, result, state, spent)
 
-    def _publish(self, shot: Shot, result: Result | None, state: State) -> None:
-        self.report = Report(shot, state, result, self._track_id)
+    def _publish(self, shot: Shot, result: Result | None, state: State, spent: float = 0.0) -> None:
+        self.report = Report(shot, state, result, self._track_id, spent)
         self._on_report(self.report)

@@ -49,4 +49,4 @@ def test_bearing_and_position_come_with_their_frames_and_depth_never_delays_a_bo
     assert (len(rig.heard["position"]), rig.heard["bearing"][-1]) == (2, bearing)
     values = rig.diagnostics()
     assert (values["state"], values["backend"], values["frames"]) == ("lost", "cpu", "6")
-    assert {"rate_hz", "latency_p99_ms", "dropped_frames", "score"} <= set(values)
+    assert {"rate_hz", "latency_p99_ms", "overhead_p50_ms", "dropped_frames", "score"} <= set(values)
