@@ -19,10 +19,11 @@ from concattrk_ros.errors import InputError
 from concattrk_ros.evaluation.box_files import BoxTable, read_boxes
 from concattrk_ros.evaluation.parallel import TrackerPool
 from concattrk_ros.evaluation.peers import PEERS, TrackerSpec
-from concattrk_ros.evaluation.run import follow
+from concattrk_ros.evaluation.run import retrace
 from concattrk_ros.evaluation.sequences import LabelledSequence
 from concattrk_ros.files import replacing
 from concattrk_ros.runtime.bundle import Bundle, checksum
+from concattrk_ros.sources.source import Moment
 from concattrk_ros.tracking.result import State
 from concattrk_ros.tracking.settings import Settings
 
@@ -35,7 +36,7 @@ def run_sequence(tracker: Any, sequence: LabelledSequence) -> BoxTable:
     first = next(frames)  # Outside the `try`: footage that cannot be read is no failure of the tracker's.
     rows: list[tuple] = []
     try:
-        for step in follow(tracker, itertools.chain([first], frames), box):
+        for _, step in retrace(tracker, (Moment(*each) for each in itertools.chain([first], frames)), box):
             rows.append((*step.result, step.latency_ms))
     except InputError as error:
         if rows:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from concattrk_ros.drawing import without_target
 from concattrk_ros.errors import InputError
-from concattrk_ros.sources.source import Moment, StampedFrame
+from concattrk_ros.sources.source import Moment
 from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.result import Result, State
@@ -27,16 +27,8 @@ class Step(NamedTuple):
     latency_ms: float
 
 
-def follow(tracker: Tracker, frames: Iterable[StampedFrame], box: Box) -> Iterator[Step]:
-    """Start on `box` in the first frame, and never intervene again."""
-    for index, (frame, stamp) in enumerate(frames):
-        began = time.perf_counter()
-        result = tracker.update(frame, stamp) if index else tracker.start(frame, box, stamp)
-        yield Step(frame, stamp, result, 1000 * (time.perf_counter() - began))
-
-
 def retrace(tracker: Tracker, moments: Iterable[Moment], box: Box | None = None) -> Iterator[tuple[Moment, Step]]:
-    """Start and stop as was recorded or, given `box`, as `follow` does. Each moment keeps only the selection taken."""
+    """Start and stop as was recorded or, given `box`, start on it once. A moment keeps only the selection taken."""
     active = False
     for index, moment in enumerate(moments):
         if box is not None:
