@@ -72,11 +72,19 @@
 
     # Similarity to its known views that a lost target needs. Lower finds more, strangers included.
     # Takes a number from -1 to 1.
-    # recovery_similarity: 0.67
+    # recovery_similarity: 0.64
 
     # The same for a target that never left the box.
     # Takes a number from -1 to 1.
-    # nearby_similarity: 0.51
+    # nearby_similarity: 0.54
+
+    # How like its earlier views a typical target stays. A steadier one must match more closely.
+    # Takes a number from -1 to 1.
+    # usual_similarity: 0.88
+
+    # A neighbour this similar is a twin, told apart by motion alone.
+    # Takes a number from -1 to 1.
+    # twin_similarity: 0.84
 
     # Nothing less similar than this to the first template is accepted.
     # Takes a number from -1 to 1.

@@ -33,6 +33,8 @@ class Sighting(NamedTuple):
     contested: bool
     overlap: float
     """With the previous or the expected box."""
+    twin: Box | None = None
+    """The other candidate, if it looks just like the match."""
 
 
 class Doubt:
@@ -63,6 +65,10 @@ class Doubt:
         self.level, self.moved = min(1.0, self.level + level), True
         self.streak, self._passed_s, self._mean_evidence, self._traced, self.confirmed = 0, 0.0, None, False, False
 
+    def mend(self) -> None:
+        """The guess is where the target's course leads, which says more than looks can beside a twin."""
+        self.level, self.moved = 0.0, False
+
     def weigh(self, frame: Frame, sighting: Sighting, seconds: float, settings: Settings) -> None:
         """Sets `confirmed` while the guess may be reported, and `resolved` once it needs no more examining."""
         match, just_held = sighting.match, self.seconds == 0 and not self.moved
@@ -81,6 +87,7 @@ class Doubt:
             self._evidence, self._traced, self.convicted = NO_EVIDENCE, False, False
         mean = self._mean_evidence or 0.0
         passed = self._evidence >= (TRACE_FROM if self.confirmed else 0) and mean >= 0 and not sighting.contested
+        passed = passed and not (self.moved and self._identity.twin.near)
         self.streak = self.streak + 1 if passed else 0
         self._passed_s += seconds * passed
         brief = just_held or (not self.moved and self.seconds <= settings.lost_after)
@@ -93,7 +100,8 @@ class Doubt:
         Two candidates that both pass keep replacing each other, so neither is ever confirmed.
         """
         score = sighting.match.score
-        if not settings.search or self._traced or (self.unbroken and score >= settings.sure_score):
+        enough = settings.lost_score if self._identity.twin.near else settings.sure_score
+        if not settings.search or self._traced or (self.unbroken and score >= enough):
             return None
         self._search = self._search or Search(self._identity.snapshot, frame.bounds)
         place = confined(self._search.next_place(frame, self.home, guess, scan=sighting.view is None), frame.bounds)

@@ -19,32 +19,34 @@ from concattrk_ros.tracking.motion import confined
 from concattrk_ros.tracking.settings import Settings
 from concattrk_ros.tracking.snapshot import COLOUR_BINS, Snapshot, colour_shares, core_pixels
 from concattrk_ros.tracking.templates import Templates, View
+from concattrk_ros.tracking.twin import Twin
 
 KNOWN_VIEWS = 24
 STRANGERS = 16
 STRANGER_FADE = 0.997
 """Per sure view, so that a twin seen once does not bar every later recovery."""
 STEADINESS_RATE = 0.3
+STEADY_WEIGHTS, UNSTEADY_WEIGHT = (3.0, 0.2), 0.3
+"""A target whose looks hardly change must match closely: far more so at once than after a time unseen."""
 # How the similarity that a candidate needs moves with each cue: (weight, the cue's usual value).
-STEADINESS = (0.4, 0.21)
-"""A target whose looks hardly change must match closely. Its value is measured from `recovery_similarity`."""
-SCORE = (0.2, 0.7)
-COLOUR = (0.15, 0.9)
+SCORE = (0.35, 0.7)
+COLOUR = (0.2, 0.87)
 SIZE_WEIGHT = 0.05
 """Per unit of log change in width and in height."""
 DISTANCE_WEIGHT, DISTANCE_SIDES = 0.05, 2.0
 """In a scene that has stayed in view, targets seldom reappear far from where they vanished."""
 BACKGROUND_COLOUR = 0.85
 """The likeness in colour to its surroundings that counts neither for nor against a selection."""
+TWIN_COLOUR = 0.15
 # A match in the snapshot is a stranger if it has this score and overlaps the target by less than these.
 STRANGER_SCORE, STRANGER_IOU, STRANGER_COVER = 0.2, 0.25, 0.6
 
 
 class Identity:
-    def __init__(self, matcher: Matcher, templates: Templates, frame: Frame, first: View) -> None:
+    def __init__(self, matcher: Matcher, templates: Templates, frame: Frame, box: Box) -> None:
         self._matcher, self._templates = matcher, templates
-        self.snapshot = Snapshot(frame, first.box)
-        self._first = first.descriptor
+        self.snapshot = Snapshot(frame, box)
+        self.twin = Twin(box)
         self._views: deque[np.ndarray] = deque(maxlen=KNOWN_VIEWS)
         self._strangers: deque[np.ndarray] = deque(maxlen=STRANGERS)
         self._steadiness: float | None = None
@@ -55,7 +57,7 @@ class Identity:
         likeness = self._likeness(view)
         before = likeness if self._steadiness is None else self._steadiness
         self._steadiness = before + max(STEADINESS_RATE, 1 / (1 + len(self._views))) * (likeness - before)
-        if view.descriptor @ self._first >= settings.first_similarity:
+        if self._templates.first_similarity(view) >= settings.first_similarity:
             self._views.append(view.descriptor)
         self._strangers = deque((STRANGER_FADE * other for other in self._strangers), STRANGERS)
 
@@ -63,9 +65,19 @@ class Identity:
         """Whether the first box holds a thing, and not just a piece of grass or water like those beside it."""
         colours = colour_shares(core_pixels(frame, box), COLOUR_BINS)
         beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        similarity = np.mean([self._templates.look(frame, other).descriptor @ self._first for other in beside])
+        similarity = np.mean([self._templates.first_similarity(self._templates.look(frame, other)) for other in beside])
         around = np.mean([colour_shares(core_pixels(frame, other), COLOUR_BINS) for other in beside], axis=0)
         return bool(similarity + np.sqrt(colours * around).sum() - BACKGROUND_COLOUR < settings.background_similarity)
+
+    def are_twins(self, frame: Frame, target: View, other: View, settings: Settings) -> bool:
+        """The networks' descriptors make little of colour, so that is compared too."""
+        if target.descriptor @ other.descriptor <= settings.twin_similarity:
+            return False
+        own, theirs = (self.snapshot.colour_likeness(frame, view.box) for view in (target, other))
+        return theirs > own - TWIN_COLOUR
+
+    def resembled_at(self, frame: Frame, box: Box, settings: Settings) -> bool:
+        return self._likeness(self._templates.look(frame, box)) > settings.recovery_similarity
 
     def merit(self, view: View) -> float:
         """Similarity to the target, less any by which a stranger is closer."""
@@ -84,7 +96,8 @@ class Identity:
         known = self.snapshot.box_at(frame.bounds)
         needed = settings.nearby_similarity + doubt * (settings.recovery_similarity - settings.nearby_similarity)
         if self._steadiness is not None:
-            needed += STEADINESS[0] * (self._steadiness - settings.recovery_similarity - STEADINESS[1])
+            above = self._steadiness - settings.usual_similarity
+            needed += above * (float(np.interp(doubt, (0, 1), STEADY_WEIGHTS)) if above > 0 else UNSTEADY_WEIGHT)
         needed += SCORE[0] * (SCORE[1] - score)
         needed += COLOUR[0] * (COLOUR[1] - self.snapshot.colour_likeness(frame, view.box))
         needed += SIZE_WEIGHT * (abs(math.log(view.box.w / known.w)) + abs(math.log(view.box.h / known.h)))
@@ -93,7 +106,7 @@ class Identity:
         return min(
             self._likeness(view) - needed,
             -self.strangeness(view) - settings.stranger_margin * max(doubt, moved),
-            float(view.descriptor @ self._first) - settings.first_similarity,
+            self._templates.first_similarity(view) - settings.first_similarity,
         )
 
     def trace(self, frame: Frame, view: View, settings: Settings) -> None:
@@ -108,4 +121,4 @@ class Identity:
                 return
 
     def _likeness(self, view: View) -> float:
-        return float((np.array([self._first, *self._views]) @ view.descriptor).max())
+        return max([self._templates.first_similarity(view), *(float(view.descriptor @ known) for known in self._views)])

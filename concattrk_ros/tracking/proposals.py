@@ -43,9 +43,13 @@ class Proposer:
         own = colour_shares(core_pixels(then, known), COLOUR_BINS)
         everywhere = colour_shares(then.thumbnail((96, 64)), COLOUR_BINS) * (then.bounds.area / known.area)
         self._ownership = np.sqrt(own / (own + everywhere + 1e-4)).astype(np.float32)
-        self._strongest_colour = 1e-3
+        self._strongest_colour = 0.0
         self.block_size = tuple(side / self._zoom for side in BLOCK_SIZE_PX)
         """In the frame's pixels."""
+
+    def forget(self) -> None:
+        """Colours are scored against the best of the recent scans, which says nothing of a new view."""
+        self._strongest_colour = 0.0
 
     def scan(self, frame: Frame, block: Box) -> list[Proposal]:
         width, height = math.ceil(block.w * self._zoom), math.ceil(block.h * self._zoom)

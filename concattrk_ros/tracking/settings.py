@@ -41,9 +41,13 @@ class Settings(Options):
     give_up_after: float = option(30.0, "After this long in doubt, wait for a new selection.", (0.1, 86400.0), "s")
     confirm_frames: int = option(3, "Frames in a row on which a lost target must pass for itself.", (1, 100))
     recovery_similarity: float = option(
-        0.67, "Similarity to its known views that a lost target needs. Lower finds more, strangers included.", COSINE
+        0.64, "Similarity to its known views that a lost target needs. Lower finds more, strangers included.", COSINE
     )
-    nearby_similarity: float = option(0.51, "The same for a target that never left the box.", COSINE)
+    nearby_similarity: float = option(0.54, "The same for a target that never left the box.", COSINE)
+    usual_similarity: float = option(
+        0.88, "How like its earlier views a typical target stays. A steadier one must match more closely.", COSINE
+    )
+    twin_similarity: float = option(0.84, "A neighbour this similar is a twin, told apart by motion alone.", COSINE)
     first_similarity: float = option(0.35, "Nothing less similar than this to the first template is accepted.", COSINE)
     stranger_margin: float = option(
         0.08, "How much more a lost target must resemble its own views than any known look-alike.", SHARE

@@ -24,20 +24,20 @@ class Snapshot:
     def __init__(self, frame: Frame, box: Box) -> None:
         self.frame, self.box = frame.kept(), box
         self._compared: Frame | None = None
-        self._shift: tuple[float, float] | None = None
+        self._shift, self._correlation = (0.0, 0.0), 0.0
 
     def box_at(self, bounds: Box) -> Box:
         """The target's box at the camera's present resolution."""
         return self.box.carried(self.frame.bounds, bounds)
 
-    def box_in(self, frame: Frame) -> Box | None:
+    def box_in(self, frame: Frame, correlation: float = MIN_CORRELATION) -> Box | None:
         """Where the target would be in `frame` if only the camera had moved, if its movement can be told."""
-        shift = self._camera_shift(frame)
+        shift = self._camera_shift(frame, correlation)
         return shift and self.box_at(frame.bounds).moved(*shift)
 
     def origin_of(self, box: Box, frame: Frame) -> Box:
         """Where something that is at `box` in `frame` was in this one, if only the camera has moved."""
-        dx, dy = self._camera_shift(frame) or (0.0, 0.0)
+        dx, dy = self._camera_shift(frame, MIN_CORRELATION) or (0.0, 0.0)
         return box.moved(-dx, -dy).carried(frame.bounds, self.frame.bounds)
 
     def colour_likeness(self, frame: Frame, box: Box) -> float:
@@ -52,13 +52,13 @@ class Snapshot:
     def _thumbnail(self) -> np.ndarray:
         return _grey_thumbnail(self.frame)
 
-    def _camera_shift(self, frame: Frame) -> tuple[float, float] | None:
+    def _camera_shift(self, frame: Frame, correlation: float) -> tuple[float, float] | None:
         """By phase correlation, in the pixels of `frame`. None if the two pictures have too little in common."""
         if frame is not self._compared:
-            (dx, dy), correlation = cv2.phaseCorrelate(self._thumbnail, _grey_thumbnail(frame))
-            shift = dx * frame.width / THUMBNAIL_SIZE[0], dy * frame.height / THUMBNAIL_SIZE[1]
-            self._compared, self._shift = frame, shift if correlation > MIN_CORRELATION else None
-        return self._shift
+            (dx, dy), self._correlation = cv2.phaseCorrelate(self._thumbnail, _grey_thumbnail(frame))
+            self._shift = dx * frame.width / THUMBNAIL_SIZE[0], dy * frame.height / THUMBNAIL_SIZE[1]
+            self._compared = frame
+        return self._shift if self._correlation > correlation else None
 
 
 def core_pixels(frame: Frame, box: Box) -> np.ndarray:

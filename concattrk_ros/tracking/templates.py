@@ -36,6 +36,9 @@ class Templates:
         """How many views the current template has taken in."""
         self._first_descriptor = np.empty(0)
 
+    def first_similarity(self, view: View) -> float:
+        return min(1.0, max(-1.0, float(view.descriptor @ self._first_descriptor)))
+
     def look(self, frame: Frame, box: Box) -> View:
         self._fresh.reverse()
         descriptor, picture = self._matcher.encode(frame, box, self._fresh[0])
@@ -43,18 +46,17 @@ class Templates:
             descriptor = np.zeros_like(descriptor)
         return View(box, descriptor, picture, self._fresh[0])
 
-    def start(self, frame: Frame, box: Box) -> View:
+    def start(self, frame: Frame, box: Box) -> None:
         view = self.look(frame, box)
         if not view.descriptor.any():
             raise BackendError("the network returned NaN for the selection")
         self._first, self._fresh[0] = view.template, self._first
         self.current, self.picture, self.refreshes = self._first, view.picture, 0
         self._first_descriptor = view.descriptor
-        return view
 
     def refresh(self, view: View, settings: Settings) -> bool:
         """Take in the view if its cosine similarity to the first template is in [a, b]."""
-        similarity = np.clip(view.descriptor @ self._first_descriptor, -1, 1)
+        similarity = self.first_similarity(view)
         if settings.refresh_rule == "off" or not settings.similarity_low <= similarity <= settings.similarity_high:
             return False
         base = self.current if settings.refresh_rule == "recursive" else self._first

@@ -11,6 +11,7 @@ from concattrk_ros.tracking.motion import LEAP_IOU, SMOOTH_IOU, Motion, confined
 from concattrk_ros.tracking.result import Result, State
 from concattrk_ros.tracking.settings import Settings
 from concattrk_ros.tracking.templates import Templates
+from concattrk_ros.tracking.twin import STRAY_IOU, TWIN_SCORE
 
 SCORE_DROP = 0.15
 """A match that scores this far under the usual is not taken on trust."""
@@ -26,7 +27,8 @@ class Track:
 
     def __init__(self, matcher: Matcher, templates: Templates, frame: Frame, box: Box, settings: Settings) -> None:
         self._matcher, self._templates = matcher, templates
-        self._identity = Identity(matcher, templates, frame, templates.start(frame, box))
+        templates.start(frame, box)
+        self._identity = Identity(matcher, templates, frame, box)
         self._motion = Motion()
         self._bounds = frame.bounds
         self._doubt: Doubt | None = None
@@ -46,16 +48,27 @@ class Track:
             self._motion = Motion()
         seconds, previous, held_before = min(seconds, GAP_S), self.result.box, self._doubt is None
         expected = confined(self._motion.ahead(previous, seconds), frame.bounds)
+        course = self._identity.twin.course(seconds)
         sighting = self._sight(frame, previous, expected, settings)
-        match, _, contested, overlap = sighting
+        match, _, contested, overlap, twin = sighting
         unseen = expected if match.plausibility else previous
         box = stepped(previous, match, frame.bounds, settings) if match.score >= settings.noise_score else unseen
 
         usual = self._usual_score or match.score
         strong = match.score >= max(settings.lost_score, usual - SCORE_DROP)
-        if held_before and (contested or not strong or overlap < SMOOTH_IOU):
+        slipped = False
+        if course and box.iou(course) < STRAY_IOU and not (self._doubt and self._doubt.moved):
+            slipped = twin is not None or self._identity.resembled_at(frame, course, settings)
+            sighting = sighting._replace(view=None)  # That look may have reused its buffer.
+            if not slipped:
+                self._identity.twin.restart_course(box)
+        if held_before and (slipped or contested or not strong or overlap < SMOOTH_IOU):
             self._doubt = Doubt(self._matcher, self._templates, self._identity, previous)
         if doubt := self._doubt:
+            if slipped:
+                doubt.leap()
+            elif course and box.iou(course) >= SMOOTH_IOU and match.score >= settings.lost_score:
+                doubt.mend()
             doubt.home = confined(self._motion.ahead(doubt.home, seconds), frame.bounds)
             self._motion.coast(seconds)
             doubt.weigh(frame, sighting, seconds, settings)
@@ -69,6 +82,8 @@ class Track:
             self._usual_score = usual + USUAL_SCORE_RATE * (match.score - usual)
         if (self._doubt.unbroken and contested) if self._doubt else (held_before and overlap >= LEAP_IOU):
             self._motion.observe(previous, box, seconds)
+        if self._doubt is None or not self._doubt.moved:
+            self._identity.twin.observe(previous, box, twin, seconds, trusted=held_before and self._doubt is None)
         self.sure = held_before and self._doubt is None and strong and match.score >= settings.refresh_score
         self.result = Result(box, match.score, self._state(match.score, contested, settings))
         return self.result
@@ -90,17 +105,22 @@ class Track:
         matches = self._matcher.find(frame, self._templates.current, expected, settings)
         best, rival = matches[0], matches[-1]
         contested = rival is not best and rival.score > max(settings.lost_score, settings.rival_ratio * best.score)
-        if not (contested or overlap(best.box) < LEAP_IOU <= overlap(rival.box)):
+        open_choice = contested or overlap(best.box) < LEAP_IOU <= overlap(rival.box)
+        maybe_twin = rival is not best and rival.score > TWIN_SCORE and (self._doubt is None or self._doubt.unbroken)
+        if not (open_choice or maybe_twin):
             return Sighting(best, None, False, overlap(best.box))
         views = [self._templates.look(frame, match.box) for match in matches]
         merits = [self._identity.merit(view) + MOTION_WEIGHT * overlap(view.box) for view in views]
-        chosen = merits.index(max(merits))
-        return Sighting(matches[chosen], views[chosen], contested, overlap(matches[chosen].box))
+        chosen = merits.index(max(merits)) if open_choice else 0
+        twins = maybe_twin and self._identity.are_twins(frame, views[chosen], views[1 - chosen], settings)
+        twin = views[1 - chosen].box if twins else None
+        return Sighting(matches[chosen], views[chosen], contested, overlap(matches[chosen].box), twin)
 
     def _resume(self, frame: Frame) -> None:
         box = confined(self.result.box.carried(self._bounds, frame.bounds), frame.bounds)
         self._doubt = self._doubt or Doubt(self._matcher, self._templates, self._identity, box)
         self._doubt.restart(box)
+        self._identity.twin.drop_course()
         self._bounds, self._motion, self.result = frame.bounds, Motion(), self.result._replace(box=box)
 
     def _state(self, score: float, contested: bool, settings: Settings) -> State:

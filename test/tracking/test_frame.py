@@ -44,3 +44,21 @@ def test_every_layout_gives_the_same_crop():
 def test_other_arrays_are_refused(pixels):
     with pytest.raises(InputError, match="a frame"):
         Frame(pixels)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_dim_frame_is_amplified_for_the_network_alone(channels):
+    pixels = np.full((90, 120, channels), 16, np.uint8)
+    pixels[..., 3:] = 255
+    frame = Frame(pixels)
+    assert (frame.crop((60, 45), 1, 16) == 128).all()
+    assert np.abs(frame.crop((-500, 45), 1, 16).astype(int) - 116).max() <= 12  # The padding stays as it is.
+    assert (frame.rgb() == 16).all()
+    assert (Frame(pixels * 4).crop((60, 45), 1, 16) == 64).all()
+
+
+def test_a_lit_target_at_night_is_not_washed_out():
+    pixels = np.full((400, 400, 3), 8, np.uint8)
+    pixels[190:210, 190:200], pixels[190:210, 200:210] = 120, 240
+    crop = Frame(pixels).crop((200, 200), 1, 64)
+    assert crop[32, 26, 0] == pytest.approx(crop[32, 38, 0] / 2, abs=2)

@@ -39,10 +39,7 @@ def test_a_passer_by_is_not_taken_for_the_target(tracker):
     assert not wrong(run(tracker, "otb_Subway", stop=80))
 
 
-def test_a_copy_of_the_target_crossing_it_is_not_tracked(tracker, request):
-    if tracker.bundle.name == "cttrack-tiny":
-        request.applymarker(pytest.mark.xfail(reason="it follows the copy under some library versions"))
-
+def test_a_copy_of_the_target_crossing_it_is_not_tracked(tracker):
     def cross(rgb, box, index):
         x, y, w, h = (round(value) for value in box)
         left, picture = x + round((index - 25) * w / 5), rgb.copy()
@@ -78,6 +75,12 @@ def darkened(rgb, box, index):
     return rgb if index < 10 else (0.1 * rgb + noise).clip(0, 255).astype(np.uint8)
 
 
+def test_a_target_is_held_in_a_tenth_of_the_light(tracker):
+    steps = run(tracker, "otb_CarScale", stop=30, change=darkened)
+    assert not wrong(steps)
+    assert held(steps[-20:]) >= 0.9
+
+
 def blurred(rgb, box, index):
     return rgb if index < 10 else cv2.blur(rgb, (round(box.w), 1))
 
@@ -85,11 +88,10 @@ def blurred(rgb, box, index):
 @pytest.mark.parametrize(
     ("name", "stop", "change"),
     [
-        ("otb_CarScale", 30, darkened),
         ("otb_CarScale", 30, blurred),
         ("uav123fps10_wakeboard7", 67, lambda rgb, *_: rgb),
     ],
-    ids=["dark", "blurred", "small"],
+    ids=["blurred", "small"],
 )
 def test_a_target_that_is_hard_to_see_is_held(tracker, name, stop, change):
     steps = run(tracker, name, stop=stop, change=change)

@@ -105,12 +105,7 @@ def test_a_look_alike_beside_the_returning_target_is_never_tracked(tracker, colo
     assert all(box.iou(box_of(after)) > 0.5 for box in tracked(results[75:]))
 
 
-MERGED = pytest.mark.xfail(
-    reason="twins that merge into one box can swap, and a rounding decides whether it is noticed"
-)
-
-
-@pytest.mark.parametrize("gap", [pytest.param(34, marks=MERGED), 52], ids=["touching", "next lane"])
+@pytest.mark.parametrize("gap", [34, 52], ids=["touching", "next lane"])
 def test_a_crossing_twin_makes_it_uncertain_and_is_never_tracked(tracker, gap):
     cars = [(Car(200 + 5 * step, 200), Car(650 - 5 * step, 200 + gap)) for step in range(85)]
     results = follow(tracker, (scene(*pair) for pair in cars), box_of(cars[0][0]))
@@ -118,6 +113,15 @@ def test_a_crossing_twin_makes_it_uncertain_and_is_never_tracked(tracker, gap):
     for result, (car, _) in zip(results, cars):
         assert result.state != "tracking" or result.box.iou(box_of(car)) > 0.3
     assert results[-1].state == "tracking" or gap == 34
+
+
+@pytest.mark.parametrize(("gap", "speed", "twin_speed"), [(0, 5, -5), (0, 0, 4), (20, 5, -5), (34, 2, 6)])
+def test_a_twin_that_drives_over_the_target_does_not_take_the_track_away(each_model, gap, speed, twin_speed):
+    cars = [(Car(400 + speed * step, 200), Car(400 + twin_speed * step, 200 + gap)) for step in range(-35, 35)]
+    results = follow(each_model, (scene(*pair, size=(800, 400)) for pair in cars), box_of(cars[0][0]))
+    assert results[10].state == "tracking"
+    for result, (car, _) in zip(results, cars):
+        assert result.state != "tracking" or result.box.iou(box_of(car)) > 0.1
 
 
 def test_after_a_stall_the_target_is_found_at_the_new_resolution(tracker):
