@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class CpuBackend(Backend[ov.Tensor]):
         # Pinning would put every tracker process on the same core.
         options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         try:
-            models = {graph: core.compile_model(str(bundle.graph(graph)), "CPU", options) for graph in GRAPHS}
+            models = {graph: core.compile_model(_read(core, bundle.graph(graph)), "CPU", options) for graph in GRAPHS}
         except RuntimeError as error:
             raise BackendError(f"OpenVINO cannot load {bundle.folder}: {one_line(error)}") from error
         self._requests = {graph: model.create_infer_request() for graph, model in models.items()}
@@ -53,3 +54,13 @@ class CpuBackend(Backend[ov.Tensor]):
             request.get_tensor(name).data[0] = value
         request.infer(share_outputs=True)
         return request
+
+
+def _read(core: ov.Core, path: Path) -> ov.Model:
+    """Crops go in as FP32: a convolution reads those where they lie, and would have uint8 ones transposed twice."""
+    model = core.read_model(str(path))
+    for parameter in model.get_parameters():
+        if parameter.get_element_type() == ov.Type.u8:
+            parameter.set_element_type(ov.Type.f32)
+    model.validate_nodes_and_infer_types()
+    return model
