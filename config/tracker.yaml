@@ -76,7 +76,7 @@
 
     # The same for a target that never left the box.
     # Takes a number from -1 to 1.
-    # nearby_similarity: 0.54
+    # nearby_similarity: 0.56
 
     # How like its earlier views a typical target stays. A steadier one must match more closely.
     # Takes a number from -1 to 1.

@@ -49,6 +49,15 @@ class Search:
         """A place to look at next, out of turn."""
         self._begin()
 
+    def _begin(self) -> None:
+        self._proposer.forget()
+        self._proposals: dict[Box, list[Proposal]] = {}
+        self._blocks: Iterator[Box] = iter(())
+        self._tiles: Iterator[Box] = iter(())
+        self._scales = itertools.cycle(SCALES)
+        self._looked: deque[Box] = deque(maxlen=REMEMBERED_LOOKS)
+        self._turns = itertools.cycle(TURNS)
+
     def next_place(self, frame: Frame, home: Box, guess: Box, *, scan: bool) -> Box:
         """`guess` is being looked at anyway. Without `scan`, proposals are not brought up to date, to save time."""
         if self.urgent:
@@ -75,15 +84,6 @@ class Search:
         shortlist = heapq.nlargest(SHORTLIST, itertools.chain.from_iterable(self._proposals.values()))
         self._looked.appendleft(max(shortlist, key=lambda proposal: self._appeal(proposal, guess)).box)
         return self._looked[0]
-
-    def _begin(self) -> None:
-        self._proposer.forget()
-        self._proposals: dict[Box, list[Proposal]] = {}
-        self._blocks: Iterator[Box] = iter(())
-        self._tiles: Iterator[Box] = iter(())
-        self._scales = itertools.cycle(SCALES)
-        self._looked: deque[Box] = deque(maxlen=REMEMBERED_LOOKS)
-        self._turns = itertools.cycle(TURNS)
 
     def _view_changed(self, frame: Frame) -> bool:
         """Only the first of several sudden changes in a row counts, so that a sweep is finished even in turmoil."""

@@ -43,7 +43,7 @@ class Settings(Options):
     recovery_similarity: float = option(
         0.64, "Similarity to its known views that a lost target needs. Lower finds more, strangers included.", COSINE
     )
-    nearby_similarity: float = option(0.54, "The same for a target that never left the box.", COSINE)
+    nearby_similarity: float = option(0.56, "The same for a target that never left the box.", COSINE)
     usual_similarity: float = option(
         0.88, "How like its earlier views a typical target stays. A steadier one must match more closely.", COSINE
     )
