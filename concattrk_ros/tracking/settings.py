@@ -11,6 +11,7 @@ from concattrk_ros.runtime.loader import BACKENDS
 
 SHARE = (0.0, 1.0)
 COSINE = (-1.0, 1.0)
+SCALED_DEFAULTS = ("usual_similarity", "twin_similarity")
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,10 @@ class Settings(Options):
 
     @classmethod
     def tuned_for(cls, bundle: Bundle) -> Settings:
+        """Some networks' descriptors all lie closer together, so `SCALED_DEFAULTS` move with `nearby_similarity`."""
         try:
-            return cls().changed(bundle.settings)
+            closeness = (1 - cls().changed(bundle.settings).nearby_similarity) / (1 - cls.nearby_similarity)
+            scaled = {name: round(1 - closeness * (1 - getattr(cls, name)), 4) for name in SCALED_DEFAULTS}
+            return cls().changed({**scaled, **bundle.settings})
         except InputError as error:
             raise BundleError(f"{bundle.folder / MANIFEST}: {error}") from error

@@ -34,6 +34,12 @@ def test_a_bundle_opens_by_path_with_its_own_settings(folder):
     assert Bundle.open(folder).fingerprint == Bundle.open(LITE).fingerprint
 
 
+def test_a_bundle_without_twin_settings_gets_them_on_the_scale_of_its_own_descriptors(folder):
+    edit_manifest(folder, lambda manifest: manifest.update(settings={"nearby_similarity": 0.74}))
+    settings = Tracker(folder, "cpu").settings
+    assert (settings.usual_similarity, settings.twin_similarity) == pytest.approx((0.93, 0.905), abs=0.002)
+
+
 def test_a_manifest_saved_by_a_windows_editor_opens(folder):
     manifest = folder / "manifest.json"
     manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
