@@ -1,6 +1,7 @@
 """Time the tracker node from another process, and watch its memory. Needs rclpy; traffic stays on this machine.
 
 python tools/measure_node.py latency [MODEL]   720p at 30 Hz, with the launch files' transport
+python tools/measure_node.py overlay [MODEL]   the same, with a subscriber to the compressed overlay
 python tools/measure_node.py soak [MODEL]      100,000 small frames with losses and new selections
 """
 
@@ -8,6 +9,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import os
 import signal
 import subprocess
@@ -19,7 +21,7 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from concattrk_ros.evaluation.hardware import peak_memory_mb
@@ -89,8 +91,10 @@ def tracker(camera: Camera, *parameters: str) -> Iterator[int]:
             process.send_signal(signal.SIGINT)
 
 
-def latency(model: str) -> None:
+def latency(model: str, *, overlay: bool = False) -> None:
     camera = Camera(footage(SIZES["720p"], "small"))
+    if overlay:
+        camera.node.create_subscription(CompressedImage, "concattrk/overlay/compressed", lambda _: None, 1)
     images, stamps = messages(camera.clip), []
     with tracker(camera, f"model:={model}", f"initial_box:='{camera.clip.box}'") as pid:
         began = time.monotonic()
@@ -125,4 +129,5 @@ if __name__ == "__main__":
     if any(os.environ.get(name) != value for name, value in wanted.items()):  # The allocator reads its settings once.
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
     rclpy.init(args=["camera", *NAMESPACE])
-    {"latency": latency, "soak": soak}[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "concattrk-lite")
+    measures = {"latency": latency, "overlay": functools.partial(latency, overlay=True), "soak": soak}
+    measures[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "concattrk-lite")
