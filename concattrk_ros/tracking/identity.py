@@ -71,7 +71,8 @@ class Identity:
 
     def are_twins(self, frame: Frame, target: View, other: View, settings: Settings) -> bool:
         """The networks' descriptors make little of colour, so that is compared too."""
-        if target.descriptor @ other.descriptor <= settings.twin_similarity:
+        alike = target.descriptor @ other.descriptor > settings.twin_similarity
+        if not (alike and self._likeness(other) > settings.recovery_similarity):  # Two blank patches are alike too.
             return False
         own, theirs = (self.snapshot.colour_likeness(frame, view.box) for view in (target, other))
         return theirs > own - TWIN_COLOUR
