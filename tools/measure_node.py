@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from typing import Callable
 
 import numpy as np
 import rclpy
@@ -129,5 +130,6 @@ if __name__ == "__main__":
     if any(os.environ.get(name) != value for name, value in wanted.items()):  # The allocator reads its settings once.
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
     rclpy.init(args=["camera", *NAMESPACE])
-    measures = {"latency": latency, "overlay": functools.partial(latency, overlay=True), "soak": soak}
+    measures: dict[str, Callable[[str], None]] = {"latency": latency, "soak": soak}
+    measures["overlay"] = functools.partial(latency, overlay=True)
     measures[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "concattrk-lite")

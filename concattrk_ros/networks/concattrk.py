@@ -13,8 +13,8 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from concattrk_ros.networks.base import TargetMask, TrackerNetwork
 from concattrk_ros.networks.head import DenseHead
-from concattrk_ros.networks.layers import ConvBlock, SeparableBlock, fold_batch_norms
-from concattrk_ros.networks.mobilenet import STAGES, MobileNetV2
+from concattrk_ros.networks.layers import ConvBlock, SeparableBlock, Standardise, fold_batch_norms, folded_into
+from concattrk_ros.networks.mobilenet import EXPANSION, STAGES, MobileNetV2
 from concattrk_ros.runtime.bundle import Geometry
 
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
@@ -34,8 +34,15 @@ class ConcatTrkConfig:
     search_size: int = 255
     matching: str = "product"
     """One of `MATCHINGS`. The others are for the ablation of Table 2."""
+    front: Sequence[int] = ()
+    """Channels of the two dense convolutions that lead the backbone in place of its early blocks, if any."""
+    expansion: int = EXPANSION
 
     def __post_init__(self) -> None:
+        if self.front and (len(self.front) != 2 or self.taps[0] < 3):
+            raise ValueError("front must be two numbers of channels, and no tap may then be before stage 3")
+        if self.expansion not in range(2, EXPANSION + 1):
+            raise ValueError(f"expansion must be 2 to {EXPANSION}, not {self.expansion!r}")
         if self.matching not in MATCHINGS:
             raise ValueError(f"matching must be one of {', '.join(MATCHINGS)}, not {self.matching!r}")
         if self.stride not in (8, 16):
@@ -135,11 +142,26 @@ class LearnableMatching(nn.Module):
         self.product = product
         self.respond = nn.Sequential(ConvBlock((3 if product else 2) * width, width), SeparableBlock(width, 5))
         self.attend = nn.Sequential(NonLocal(width), SqueezeExcitation(width))
+        self.folded: nn.ModuleList | None = None
 
     def forward(self, template: Tensor, search: Tensor) -> Tensor:
         template = template.to(search.dtype)
-        parts = [search, template.expand_as(search), *([search * template] if self.product else [])]
-        return self.attend(self.respond(torch.cat(parts, 1)))
+        products = [search * template] if self.product else []
+        if self.folded is None:
+            return self.attend(self.respond(torch.cat([search, template.expand_as(search), *products], 1)))
+        of_cells, of_template = self.folded
+        return self.attend(
+            self.respond[1](torch.relu(of_cells(torch.cat([search, *products], 1)) + of_template(template)))
+        )
+
+    def fold(self) -> None:
+        """The template's share of the response is the same in every cell, so it is worked out once."""
+        conv = self.respond[0].get_submodule("conv")
+        bias = conv.get_parameter("bias")
+        search, template, *products = conv.get_parameter("weight").flatten(1).split(len(bias), 1)
+        self.folded = nn.ModuleList(
+            [_pointwise(torch.cat([search, *products], 1), 0 * bias), _pointwise(template, bias)]
+        )
 
 
 class CentreKernel(nn.Module):
@@ -193,17 +215,14 @@ class TemplateConstraint(nn.Module):
 class ConcatTrk(TrackerNetwork):
     family = "concattrk"
     config_type = ConcatTrkConfig
-    mean: Tensor
-    std: Tensor
 
     def __init__(self, config: ConcatTrkConfig) -> None:
         super().__init__()
         self.config = config
         grid = config.search_size // config.stride
         self.geometry = Geometry(config.template_size, config.search_size, grid, window=True)
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1), persistent=False)
-        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(1, 3, 1, 1), persistent=False)
-        self.backbone = MobileNetV2(config.taps, config.stride)
+        self.standardise: nn.Module = Standardise(IMAGENET_MEAN, IMAGENET_STD)
+        self.backbone = MobileNetV2(config.taps, config.stride, config.front, config.expansion)
         self.fusion = MultiScaleFusion(self.backbone.tap_channels, config.width)
         cells = config.template_size // config.stride
         self.embedding: nn.Module
@@ -219,7 +238,7 @@ class ConcatTrk(TrackerNetwork):
 
     def features(self, crop: Tensor) -> Tensor:
         """The paper's phi, shared by both branches."""
-        return self.fusion(self.backbone((crop - self.mean) / self.std))
+        return self.fusion(self.backbone(self.standardise(crop)))
 
     def encode(self, crop: Tensor, size: Tensor) -> Tensor:
         return self.embedding(self.features(crop), size)
@@ -235,7 +254,11 @@ class ConcatTrk(TrackerNetwork):
 
     def fold(self) -> None:
         fold_batch_norms(self)
+        first = next(layer for layer in self.backbone.modules() if isinstance(layer, nn.Conv2d))
+        self.standardise = folded_into(self.standardise, first)
         self.fusion.fold()
+        if isinstance(self.matching, LearnableMatching):
+            self.matching.fold()
         self.constraint.blend = _as_convolution(self.constraint.blend)
 
 

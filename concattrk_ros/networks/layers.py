@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
@@ -31,8 +34,22 @@ class ConvBlock(nn.Module):
         self.activation = activation()
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.training and not self.norm.training:
+            return self.activation(self._with_frozen_norm(x))
         regroup = self.training and x.is_cuda and self.conv.dilation[0] > 1
         return self.activation(self.norm(undilated(self.conv, x) if regroup else self.conv(x)))
+
+    def norm_gain(self) -> Tensor:
+        """What the batch norm multiplies each channel by, outside training."""
+        assert isinstance(self.norm, nn.BatchNorm2d)
+        return self.norm.weight * (self.norm.get_buffer("running_var") + self.norm.eps).rsqrt()
+
+    def _with_frozen_norm(self, x: Tensor) -> Tensor:
+        """Scaling the weights is much less work than scaling the map, forwards and backwards."""
+        conv, gain = self.conv, self.norm_gain()
+        bias = self.norm.get_parameter("bias") - gain * self.norm.get_buffer("running_mean")
+        weight = conv.weight * gain[:, None, None, None]
+        return functional.conv2d(x, weight, bias, conv.stride, conv.padding, conv.dilation, conv.groups)
 
 
 class SeparableBlock(nn.Module):
@@ -47,6 +64,29 @@ class SeparableBlock(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y = self.pointwise(self.depthwise(x))
         return x + y if self.skip else y
+
+
+class Standardise(nn.Module):
+    """From pixels of 0 to 255 to what a pretrained backbone expects."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, mean: Sequence[float], deviation: Sequence[float]) -> None:
+        super().__init__()
+        for name, values in (("mean", mean), ("deviation", deviation)):
+            self.register_buffer(name, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
+
+    def forward(self, crop: Tensor) -> Tensor:
+        return (crop - self.mean) / self.deviation
+
+
+@torch.no_grad()
+def folded_into(standardise: nn.Module, conv: nn.Conv2d) -> nn.Module:
+    """Make an unpadded convolution take raw pixels, and return what is left to do before it: nothing."""
+    conv.weight /= standardise.get_buffer("deviation")
+    conv.get_parameter("bias").sub_((conv.weight * standardise.get_buffer("mean")).sum((1, 2, 3)))
+    return nn.Identity()
 
 
 def undilated(conv: nn.Conv2d, x: Tensor) -> Tensor:

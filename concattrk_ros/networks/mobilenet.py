@@ -11,30 +11,33 @@ from torch.nn import functional
 from concattrk_ros.networks.layers import ConvBlock
 
 STEM_CHANNELS = 32
+EXPANSION = 6
+FRONT_BLOCKS = 4
+"""A dense front stands in for the stem and for this many blocks, the last of which reaches stride 8."""
 
 
 class Stage(NamedTuple):
-    expansion: int
+    expands: bool
     channels: int
     blocks: int
     stride: int
 
 
 STAGES = (
-    Stage(1, 16, 1, 1),
-    Stage(6, 24, 2, 2),
-    Stage(6, 32, 3, 2),
-    Stage(6, 64, 4, 2),
-    Stage(6, 96, 3, 1),
-    Stage(6, 160, 3, 2),
-    Stage(6, 320, 1, 1),
+    Stage(False, 16, 1, 1),
+    Stage(True, 24, 2, 2),
+    Stage(True, 32, 3, 2),
+    Stage(True, 64, 4, 2),
+    Stage(True, 96, 3, 1),
+    Stage(True, 160, 3, 2),
+    Stage(True, 320, 1, 1),
 )
 
 
 class InvertedResidual(nn.Module):
     def __init__(self, inputs: int, outputs: int, expansion: int, stride: int, dilation: int) -> None:
         super().__init__()
-        hidden = inputs * expansion
+        self.hidden = hidden = inputs * expansion
         self.skip = inputs == outputs and stride == 1
         self.expand = ConvBlock(inputs, hidden, activation=nn.ReLU6) if expansion > 1 else nn.Identity()
         self.depthwise = ConvBlock(
@@ -48,23 +51,28 @@ class InvertedResidual(nn.Module):
 
 
 class MobileNetV2(nn.Module):
-    """Returns the outputs of the stages numbered in `taps`, from 1. Strides past `stride` become dilations."""
+    """Returns the outputs of the stages numbered in `taps`, from 1. Strides past `stride` become dilations.
 
-    def __init__(self, taps: Sequence[int], stride: int) -> None:
+    The early blocks take half of the time for their wide, thin maps. With `front`, three dense convolutions, the
+    first two with those channels, replace them. The remaining blocks keep their names.
+    """
+
+    def __init__(self, taps: Sequence[int], stride: int, front: Sequence[int] = (), expansion: int = EXPANSION) -> None:
         super().__init__()
         self.taps = tuple(taps)
         self.tap_channels = [STAGES[tap - 1].channels for tap in taps]
-        self.stem = ConvBlock(3, STEM_CHANNELS, 3, stride=2, activation=nn.ReLU6)
+        self.stem = _dense_front(*front) if front else ConvBlock(3, STEM_CHANNELS, 3, stride=2, activation=nn.ReLU6)
         self.stages = nn.ModuleList()
-        channels, nominal_stride = STEM_CHANNELS, 2
+        channels, nominal_stride, replaced = STEM_CHANNELS, 2, FRONT_BLOCKS if front else 0
         for stage in STAGES[: max(taps)]:
             blocks = nn.Sequential()
             for step in [stage.stride] + [1] * (stage.blocks - 1):
                 dilation = max(1, nominal_stride // stride)
                 nominal_stride *= step
                 kept_step = step if nominal_stride <= stride else 1
-                blocks.append(InvertedResidual(channels, stage.channels, stage.expansion, kept_step, dilation))
-                channels = stage.channels
+                shape = channels, stage.channels, expansion if stage.expands else 1, kept_step, dilation
+                blocks.append(nn.Identity() if replaced > 0 else InvertedResidual(*shape))
+                channels, replaced = stage.channels, replaced - 1
             self.stages.append(blocks)
         strides = [min(stride, 2 ** (1 + sum(stage.stride == 2 for stage in STAGES[:tap]))) for tap in taps]
         self._halvings = [(stride // reached).bit_length() - 1 for reached in strides]
@@ -94,3 +102,18 @@ class MobileNetV2(nn.Module):
             for _ in range(halvings):
                 features[index] = functional.avg_pool2d(features[index], 3, 2)
         return features
+
+    def early_features(self, x: Tensor) -> Tensor:
+        """What a dense front gives, or the layers that one would replace."""
+        return nn.Sequential(self.stem, *self.blocks()[:FRONT_BLOCKS])(x)
+
+    def blocks(self) -> list[nn.Module]:
+        return [block for stage in self.stages for block in stage.children()]
+
+
+def _dense_front(first: int, second: int) -> nn.Module:
+    return nn.Sequential(
+        ConvBlock(3, first, 7, stride=4),
+        ConvBlock(first, second, 3, stride=2),
+        ConvBlock(second, STAGES[2].channels, 3, activation=nn.Identity),
+    )

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from typing import Any, Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from concattrk_ros.errors import InputError
+from concattrk_ros.networks.base import TrackerNetwork
 from concattrk_ros.networks.concattrk import ConcatTrk
 from concattrk_ros.options import Options, option
 from concattrk_ros.training import losses
 from concattrk_ros.training.distillation import Teacher
+from concattrk_ros.training.imitation import Original, answers
 from concattrk_ros.training.objective import Batch, Objective
+from concattrk_ros.training.pruning import inherit
 from concattrk_ros.training.weights import open_checkpoint
 
 CONSTRAINT_RATE = 0.13
@@ -34,6 +38,17 @@ class ConcatTrkOptions(Options):
     hard_negatives: float = option(0.0, "Weight of the loss on each crop's highest wrong score.", (0.0, 100.0))
     teacher: str = option("", "A shipped model, a bundle or a checkpoint to distil from.")
     distillation: float = option(1.0, "Weight of the teacher's loss.", (0.0, 100.0))
+    labels: float = option(1.0, "Weight of the labels' losses.", (0.0, 100.0))
+    imitate: str = option(
+        "nothing",
+        "Learn the teacher's features: with the dense front alone, or with the whole network.",
+        choices=("nothing", "front", "features"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.imitate != "nothing" and not self.teacher:
+            raise InputError("imitate needs a teacher")
 
 
 class ConcatTrkObjective(Objective):
@@ -44,20 +59,39 @@ class ConcatTrkObjective(Objective):
     def __init__(self, network: ConcatTrk, options: ConcatTrkOptions) -> None:
         super().__init__(network, options)
         network.constraint.requires_grad_(options.constraint)
-        self._teacher = Teacher(open_checkpoint(options.teacher)[0], network.geometry) if options.teacher else None
+        self._teacher: Teacher | Original | None = None
+        if options.imitate != "nothing":
+            self._teacher = Original(open_checkpoint(options.teacher)[0], network, front=options.imitate == "front")
+        elif options.teacher:
+            self._teacher = Teacher(open_checkpoint(options.teacher)[0], network.geometry)
+
+    def train(self, mode: bool = True) -> ConcatTrkObjective:
+        super().train(mode)
+        if self.options.imitate == "features":  # The inherited statistics are better than a small batch's.
+            for layer in self.modules():
+                if isinstance(layer, nn.BatchNorm2d):
+                    layer.eval()
+        return self
 
     def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        logits, boxes = self.network.locate(self._template(batch), batch.search)
+        terms = {}
+        if not isinstance(self._teacher, Original):
+            logits, boxes = self.network.locate(self._template(batch), batch.search)
+        elif self.options.imitate == "front":
+            return self._teacher.front_loss(self.network, batch), {}
+        else:
+            ours = answers(self.network, batch)
+            logits, boxes, terms = ours.logits, ours.boxes, self._teacher.losses(ours, batch)
         labels = losses.label_cells(self.network.head.cells, batch.box, batch.present)
         if self.options.loss == "siamban":
             score_loss, box_loss = losses.siamban_losses(logits, boxes, batch.box, labels)
         else:
             score_loss, box_loss = losses.quality_losses(logits, boxes, batch.box, labels, batch.search.shape[-1])
             score_loss = losses.QUALITY_WEIGHT * score_loss
-        terms = {"score_loss": score_loss, "box_loss": box_loss}
+        terms.update(score_loss=self.options.labels * score_loss, box_loss=self.options.labels * box_loss)
         if self.options.hard_negatives:
             terms["negative_loss"] = self.options.hard_negatives * losses.hardest_negative_loss(logits, labels)
-        if self._teacher:
+        if isinstance(self._teacher, Teacher):
             terms["teacher_loss"] = self.options.distillation * self._teacher.loss(batch, logits, boxes, labels)
         score, box = losses.best_candidate(logits.detach(), boxes.detach())
         figures = {
@@ -65,6 +99,10 @@ class ConcatTrkObjective(Objective):
             "absent_score": losses.weighted_mean(score, ~batch.present),
         }
         return torch.stack(list(terms.values())).sum(), {**terms, **figures}
+
+    def go_on_from(self, earlier: TrackerNetwork) -> None:
+        assert isinstance(earlier, ConcatTrk)
+        inherit(self.network, earlier)
 
     def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
         self.network.backbone.load_timm(weights)

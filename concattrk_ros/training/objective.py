@@ -63,6 +63,10 @@ class Objective(nn.Module, abc.ABC):
         A `KeyError`, `ValueError` or `RuntimeError` is reported to the user as weights that do not fit.
         """
 
+    def go_on_from(self, earlier: TrackerNetwork) -> None:
+        """Take the weights of a trained network of the same family. Errors are reported as `load_backbone`'s are."""
+        self.network.load_state_dict(earlier.state_dict())
+
     def rate_scale(self, name: str) -> float:
         """The factor on the learning rate for one of `self.named_parameters()`, such as "network.head.bias"."""
         return 1.0

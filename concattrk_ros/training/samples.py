@@ -55,8 +55,8 @@ class Sampler:
         self._pad = torch.tensor(PAD_RGB, dtype=torch.float32, device=device).view(1, 3, 1, 1)
         # Three small graphs, each used many times, compile far sooner than one that holds every use.
         wrap = (lambda function: torch.compile(function, dynamic=False)) if compiled else (lambda function: function)
-        self._fetch, self._relight = wrap(imaging.fetch), wrap(imaging.relight)
-        self._rounded_box = wrap(imaging.rounded_box)
+        self._fetch, self._rounded_box = wrap(imaging.fetch), wrap(imaging.rounded_box)
+        self._relight = imaging.relight if device.type == "cpu" else wrap(imaging.relight)  # A CPU's own are faster.
 
     @torch.no_grad()
     def __call__(self, pool: Pool) -> Batch:

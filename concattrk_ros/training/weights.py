@@ -47,12 +47,12 @@ def build_objective(recipe: Recipe, *, resuming: bool = False) -> tuple[Objectiv
     origin = recipe.start.checkpoint or recipe.start.backbone
     try:
         if earlier:
-            network.load_state_dict(earlier.state_dict())
+            objective.go_on_from(earlier)
         elif origin and not resuming:
             objective.load_backbone(pretrained_weights(origin))
     except InputError:
         raise
-    except (KeyError, ValueError, RuntimeError) as error:
+    except (KeyError, AttributeError, ValueError, RuntimeError) as error:
         raise InputError(f"the weights of {origin} do not fit the recipe's network: {one_line(error)[:200]}") from error
     return objective, provenance
 

@@ -11,6 +11,7 @@ from concattrk_ros.networks.base import TargetMask
 from concattrk_ros.networks.cttrack.blocks import Block, Norm, Projections
 from concattrk_ros.networks.cttrack.config import PAPER_STREAMS, PATCH, CTTrackConfig
 from concattrk_ros.networks.cttrack.positions import RelativeBias, sine_positions
+from concattrk_ros.networks.layers import Standardise
 
 PIXEL_MIDDLE = 127.5
 EVERY_TOKEN = slice(None)
@@ -31,6 +32,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.config, width = config, config.width
         self.template_tokens, self.search_tokens = config.template_cells**2, config.search_cells**2
+        self.standardise: nn.Module = Standardise([PIXEL_MIDDLE] * 3, [PIXEL_MIDDLE] * 3)
         self.patches = nn.Conv2d(3, width, PATCH, PATCH)
         for name, cells in (("template_positions", config.template_cells), ("search_positions", config.search_cells)):
             if config.positions == "learned":
@@ -104,7 +106,7 @@ class Encoder(nn.Module):
         return enumerate(block for block in self.blocks if isinstance(block, Block))
 
     def _embed(self, crop: Tensor) -> Tensor:
-        return self.patches(crop / PIXEL_MIDDLE - 1).flatten(2).transpose(1, 2)
+        return self.patches(self.standardise(crop)).flatten(2).transpose(1, 2)
 
     def _relative_bias(self, layer: int, readers: slice, read: slice) -> Tensor | None:
         return None if self.relative_bias is None else self.relative_bias(layer, readers, read)

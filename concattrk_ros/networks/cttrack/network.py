@@ -10,7 +10,7 @@ from concattrk_ros.networks.cttrack.config import PATCH, CTTrackConfig
 from concattrk_ros.networks.cttrack.encoder import Encoder
 from concattrk_ros.networks.cttrack.heads import CornerHead, ScoreHead, corners_to_box, with_positive_size
 from concattrk_ros.networks.head import DenseHead
-from concattrk_ros.networks.layers import fold_batch_norms
+from concattrk_ros.networks.layers import fold_batch_norms, folded_into
 from concattrk_ros.runtime.bundle import Geometry
 
 DENSE_DEPTH, DENSE_KERNEL = 3, 3
@@ -79,6 +79,7 @@ class CTTrack(TrackerNetwork):
 
     def fold(self) -> None:
         fold_batch_norms(self)
+        self.encoder.standardise = folded_into(self.encoder.standardise, self.encoder.patches)
         for _, block in self.encoder.layers():
             block.fold()
 
