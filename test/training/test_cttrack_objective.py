@@ -31,9 +31,9 @@ def squares(count=8, absent=0):
     return Batch(templates, torch.full((2 * count, 2), 32.0), search, box, torch.arange(count) >= absent)
 
 
-def learn(objective, steps, absent=0):
+def learn(objective, steps, absent=0, rate=3e-3):
     """The figures of the first and the last step."""
-    optimizer, history = torch.optim.Adam([p for p in objective.parameters() if p.requires_grad], 3e-3), []
+    optimizer, history = torch.optim.Adam([p for p in objective.parameters() if p.requires_grad], rate), []
     for _ in range(steps):
         loss, figures = objective(squares(absent=absent))
         optimizer.zero_grad()
@@ -126,7 +126,7 @@ def test_the_first_stage_learns_the_box_and_the_second_only_the_score():
     assert all(end[stream] < 0.7 * start[stream] for stream in TABLE_3[-1])
 
     before = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    start, end = learn(objective_of(network, stage="score").train(), 120, absent=4)
+    start, end = learn(objective_of(network, stage="score").train(), 200, absent=4, rate=1e-3)
     assert start["absent_score"] > 0.3 > end["absent_score"]
     assert end["accuracy"] > 0.7
     moved = {name for name, tensor in network.state_dict().items() if not torch.equal(tensor, before[name])}
