@@ -23,16 +23,16 @@ COAST_S = 1.0
 class Motion:
     """A smoothed velocity in the image, in pixels per second."""
 
-    def __init__(self, rate: float = LEARNING_RATE) -> None:
-        self._rate, self._vx, self._vy = rate, 0.0, 0.0
+    def __init__(self) -> None:
+        self._vx = self._vy = 0.0
 
     def ahead(self, box: Box, seconds: float, lead: float = LEAD) -> Box:
         return box.moved(lead * seconds * self._vx, lead * seconds * self._vy)
 
-    def observe(self, before: Box, after: Box, seconds: float) -> None:
+    def observe(self, before: Box, after: Box, seconds: float, rate: float = LEARNING_RATE) -> None:
         (x0, y0), (x1, y1) = before.centre, after.centre
-        self._vx += self._rate * ((x1 - x0) / seconds - self._vx)
-        self._vy += self._rate * ((y1 - y0) / seconds - self._vy)
+        self._vx += rate * ((x1 - x0) / seconds - self._vx)
+        self._vy += rate * ((y1 - y0) / seconds - self._vy)
 
     def coast(self, seconds: float) -> None:
         self._vx, self._vy = (speed * math.exp(-seconds / COAST_S) for speed in (self._vx, self._vy))

@@ -10,7 +10,7 @@ TWIN_SCORE = 0.12
 CLEAR_GAP = 1.15
 """Two boxes are clear of each other if they would still not meet at this scale."""
 STRAY_IOU = 0.15
-STEADY_RATE = 0.1
+SMOOTHING_S = 1 / 3
 """A course is carried far ahead, so its velocity is smoothed more than the search crop's."""
 HIDDEN_S = 3.0
 """How long a twin that was last seen coming closer may be lying on the target."""
@@ -24,7 +24,7 @@ class Twin:
 
     def __init__(self, target: Box) -> None:
         self._origin, self._origin_s = target, 0.0
-        self._motion = Motion(STEADY_RATE)
+        self._motion = Motion()
         self._closing = False
         self._distance = 0.0
         self._unseen_s = HIDDEN_S
@@ -52,7 +52,7 @@ class Twin:
         clear = twin is not None and not twin.scaled(CLEAR_GAP).intersection(box.scaled(CLEAR_GAP)).area
         self._unseen_s += seconds
         if clear if self._closing else trusted:
-            self._motion.observe(before, box, seconds)
+            self._motion.observe(before, box, seconds, min(1.0, seconds / SMOOTHING_S))
             self._origin, self._origin_s = box, 0.0
         if twin:
             self._closing = not (clear and self.near and twin.distance(box) > self._distance)
