@@ -110,8 +110,10 @@ class Track:
         if not (open_choice or maybe_twin):
             return Sighting(best, None, False, overlap(best.box))
         views = [self._templates.look(frame, match.box) for match in matches]
-        merits = [self._identity.merit(view) + MOTION_WEIGHT * overlap(view.box) for view in views]
-        chosen = merits.index(max(merits)) if open_choice else 0
+        chosen = 0
+        if open_choice:
+            merits = [self._identity.merit(view) + MOTION_WEIGHT * overlap(view.box) for view in views]
+            chosen = merits.index(max(merits))
         twins = maybe_twin and self._identity.are_twins(frame, views[chosen], views[1 - chosen], settings)
         twin = views[1 - chosen].box if twins else None
         return Sighting(matches[chosen], views[chosen], contested, overlap(matches[chosen].box), twin)
