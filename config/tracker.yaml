@@ -38,6 +38,14 @@
     # Takes a number from 0 to 1.
     # size_rate: 0.7
 
+    # How far the box keeps the selection's own margins. At 0 it fits the object as the network sees it.
+    # Takes a number from 0 to 1.
+    # selection_fit: 0.8
+
+    # The network looks at least this often; in between, a target that has hardly changed is followed by its pixels. At 0 the network sees every frame.
+    # Takes a number from 0 to 0.2 s.
+    # look_interval: 0.15
+
     # A target in doubt needs this score to be tracked again.
     # Takes a number from 0 to 1.
     # sure_score: 0.5

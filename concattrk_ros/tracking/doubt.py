@@ -29,7 +29,7 @@ class Sighting(NamedTuple):
 
     match: Match
     view: View | None
-    """Of the match, if it had to be compared with a rival."""
+    """Of the match, if it had to be compared with a rival or a possible twin."""
     contested: bool
     overlap: float
     """With the previous or the expected box."""

@@ -77,6 +77,12 @@ class Frame:
         """As `crop`, of any width and height, and never smoothed."""
         return self._cut(centre, zoom, size)[0]
 
+    def shrunk(self, centre: tuple[float, float], zoom: float, size: tuple[int, int]) -> np.ndarray:
+        """As `region`, averaging four samples to a pixel where the frame has them, against aliasing."""
+        if zoom > 0.6:
+            return self.region(centre, zoom, size)
+        return cv2.resize(self.region(centre, 2 * zoom, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)
+
     def thumbnail(self, size: tuple[int, int]) -> np.ndarray:
         """The whole picture in RGB, from a sample of its pixels."""
         return self._amplified(self._as_rgb(cv2.resize(self.pixels, size, interpolation=cv2.INTER_NEAREST)), self._gain)

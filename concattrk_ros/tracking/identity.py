@@ -47,46 +47,52 @@ class Identity:
         self._matcher, self._templates = matcher, templates
         self.snapshot = Snapshot(frame, box)
         self.twin = Twin(box)
-        self._views: deque[np.ndarray] = deque(maxlen=KNOWN_VIEWS)
+        self._views = np.empty((0, templates.descriptor_size), np.float32)
         self._strangers: deque[np.ndarray] = deque(maxlen=STRANGERS)
         self._steadiness: float | None = None
 
     def learn(self, frame: Frame, view: View, settings: Settings) -> None:
         """Remember a view that the tracker is sure of."""
         self.snapshot = Snapshot(frame, view.box)
-        likeness = self._likeness(view)
+        likeness = self._likeness(view.descriptor)
         before = likeness if self._steadiness is None else self._steadiness
         self._steadiness = before + max(STEADINESS_RATE, 1 / (1 + len(self._views))) * (likeness - before)
-        if self._templates.first_similarity(view) >= settings.first_similarity:
-            self._views.append(view.descriptor)
+        if self._templates.first_similarity(view.descriptor) >= settings.first_similarity:
+            self._views = np.vstack([self._views, view.descriptor])[-KNOWN_VIEWS:]
         self._strangers = deque((STRANGER_FADE * other for other in self._strangers), STRANGERS)
 
     def stands_out(self, frame: Frame, box: Box, settings: Settings) -> bool:
         """Whether the first box holds a thing, and not just a piece of grass or water like those beside it."""
         colours = colour_shares(core_pixels(frame, box), COLOUR_BINS)
         beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        similarity = np.mean([self._templates.first_similarity(self._templates.look(frame, other)) for other in beside])
+        similarity = np.mean(
+            [self._templates.first_similarity(self._templates.describe(frame, other)) for other in beside]
+        )
         around = np.mean([colour_shares(core_pixels(frame, other), COLOUR_BINS) for other in beside], axis=0)
         return bool(similarity + np.sqrt(colours * around).sum() - BACKGROUND_COLOUR < settings.background_similarity)
 
     def are_twins(self, frame: Frame, target: View, other: View, settings: Settings) -> bool:
         """The networks' descriptors make little of colour, so that is compared too."""
         alike = target.descriptor @ other.descriptor > settings.twin_similarity
-        if not (alike and self._likeness(other) > settings.recovery_similarity):  # Two blank patches are alike too.
+        if not (
+            alike and self._likeness(other.descriptor) > settings.recovery_similarity
+        ):  # Two blank patches are alike too.
             return False
         own, theirs = (self.snapshot.colour_likeness(frame, view.box) for view in (target, other))
         return theirs > own - TWIN_COLOUR
 
     def resembled_at(self, frame: Frame, box: Box, settings: Settings) -> bool:
-        return self._likeness(self._templates.look(frame, box)) > settings.recovery_similarity
+        return self._likeness(self._templates.describe(frame, box)) > settings.recovery_similarity
 
     def merit(self, view: View) -> float:
         """Similarity to the target, less any by which a stranger is closer."""
-        return self._likeness(view) - max(0.0, self.strangeness(view))
+        return self._likeness(view.descriptor) - max(0.0, self.strangeness(view))
 
     def strangeness(self, view: View) -> float:
         """Positive when the view is more like a stranger than like the target."""
-        return max((float(view.descriptor @ other) for other in self._strangers), default=-1.0) - self._likeness(view)
+        return max((float(view.descriptor @ other) for other in self._strangers), default=-1.0) - self._likeness(
+            view.descriptor
+        )
 
     def evidence(self, frame: Frame, view: View, score: float, doubt: float, moved: bool, settings: Settings) -> float:
         """By how much similarity the view passes for the target; negative if it does not.
@@ -105,9 +111,9 @@ class Identity:
         if moved and (left_at := self.snapshot.box_in(frame)):
             needed += DISTANCE_WEIGHT * min(1.0, view.box.distance(left_at) / (DISTANCE_SIDES * known.side))
         return min(
-            self._likeness(view) - needed,
+            self._likeness(view.descriptor) - needed,
             -self.strangeness(view) - settings.stranger_margin * max(doubt, moved),
-            self._templates.first_similarity(view) - settings.first_similarity,
+            self._templates.first_similarity(view.descriptor) - settings.first_similarity,
         )
 
     def trace(self, frame: Frame, view: View, settings: Settings) -> None:
@@ -118,8 +124,8 @@ class Identity:
             cover = box.intersection(target).area / min(box.area, target.area)
             if box.iou(target) < STRANGER_IOU and cover < STRANGER_COVER:
                 if score > STRANGER_SCORE:
-                    self._strangers.append(self._templates.look(then, box).descriptor)
+                    self._strangers.append(self._templates.describe(then, box))
                 return
 
-    def _likeness(self, view: View) -> float:
-        return max([self._templates.first_similarity(view), *(float(view.descriptor @ known) for known in self._views)])
+    def _likeness(self, descriptor: np.ndarray) -> float:
+        return float(np.max(self._views @ descriptor, initial=self._templates.first_similarity(descriptor)))

@@ -31,10 +31,11 @@ class Matcher:
         self._window = np.outer(taper, taper).ravel().astype(np.float32)
 
     def encode(self, frame: Frame, box: Box, out: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Make the template of what is in `box`, and return its descriptor and its crop."""
+        """Make the template of `box`, and return its descriptor, zero if it is not a number, and its crop."""
         zoom = self._zoom(box)
         crop = frame.crop(box.centre, zoom, self._geometry.template_size)
-        return self.backend.encode(crop, (box.w * zoom, box.h * zoom), out), crop
+        descriptor = self.backend.encode(crop, (box.w * zoom, box.h * zoom), out)
+        return descriptor if np.isfinite(descriptor).all() else np.zeros_like(descriptor), crop
 
     def find(self, frame: Frame, template: Any, expected: Box, settings: Settings) -> list[Match]:
         """The best match around `expected`, then the best that is somewhere else, if it is more than noise.

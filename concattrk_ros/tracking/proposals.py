@@ -39,7 +39,7 @@ class Proposer:
         width, height = self._target.w * self._zoom, self._target.h * self._zoom
         self._kernel = max(2, round(width)), max(2, round(height))
         patch_size = max(3, round(PATCH_MARGIN * width)), max(3, round(PATCH_MARGIN * height))
-        self._patch = cv2.cvtColor(_shrunk(then, known.centre, width / known.w, patch_size), cv2.COLOR_RGB2GRAY)
+        self._patch = cv2.cvtColor(then.shrunk(known.centre, width / known.w, patch_size), cv2.COLOR_RGB2GRAY)
         own = colour_shares(core_pixels(then, known), COLOUR_BINS)
         everywhere = colour_shares(then.thumbnail((96, 64)), COLOUR_BINS) * (then.bounds.area / known.area)
         self._ownership = np.sqrt(own / (own + everywhere + 1e-4)).astype(np.float32)
@@ -54,7 +54,7 @@ class Proposer:
     def scan(self, frame: Frame, block: Box) -> list[Proposal]:
         width, height = math.ceil(block.w * self._zoom), math.ceil(block.h * self._zoom)
         patch_height, patch_width = self._patch.shape
-        picture = _shrunk(frame, block.centre, self._zoom, (width + patch_width - 1, height + patch_height - 1))
+        picture = frame.shrunk(block.centre, self._zoom, (width + patch_width - 1, height + patch_height - 1))
         strength = cv2.matchTemplate(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), self._patch, cv2.TM_CCOEFF_NORMED)
         colour = self._colour_contrast(picture)[patch_height // 2 :, patch_width // 2 :][:height, :width]
         self._strongest_colour = max(0.98 * self._strongest_colour, float(colour.max()), 1e-3)
@@ -75,10 +75,3 @@ class Proposer:
         owned = self._ownership.take((levels[..., 0] * COLOUR_BINS + levels[..., 1]) * COLOUR_BINS + levels[..., 2])
         width, height = self._kernel
         return cv2.blur(owned, (width, height)) - SURROUND_WEIGHT * cv2.blur(owned, (2 * width, 2 * height))
-
-
-def _shrunk(frame: Frame, centre: tuple[float, float], zoom: float, size: tuple[int, int]) -> np.ndarray:
-    """Averages four samples to a pixel where the frame has them, against aliasing."""
-    if zoom > 0.6:
-        return frame.region(centre, zoom, size)
-    return cv2.resize(frame.region(centre, 2 * zoom, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)

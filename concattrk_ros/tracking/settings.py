@@ -31,6 +31,16 @@ class Settings(Options):
     window: float = option(0.3, "Preference for staying put. Higher resists look-alikes but lags fast motion.", SHARE)
     shape_penalty: float = option(0.1, "How strongly a change of size or shape counts against a candidate.", (0.0, 2.0))
     size_rate: float = option(0.7, "How fast the box takes on a new size. Lower is steadier.", SHARE)
+    selection_fit: float = option(
+        0.8, "How far the box keeps the selection's own margins. At 0 it fits the object as the network sees it.", SHARE
+    )
+    look_interval: float = option(
+        0.15,
+        "The network looks at least this often; in between, a target that has hardly changed is followed by its "
+        "pixels. At 0 the network sees every frame.",
+        (0.0, 0.2),
+        "s",
+    )
     sure_score: float = option(0.5, "A target in doubt needs this score to be tracked again.", SHARE)
     lost_score: float = option(0.3, "Below this score a tracked target is in doubt.", SHARE)
     noise_score: float = option(

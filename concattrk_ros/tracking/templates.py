@@ -36,15 +36,20 @@ class Templates:
         """How many views the current template has taken in."""
         self._first_descriptor = np.empty(0)
 
-    def first_similarity(self, view: View) -> float:
-        return min(1.0, max(-1.0, float(view.descriptor @ self._first_descriptor)))
+    @property
+    def descriptor_size(self) -> int:
+        return len(self._first_descriptor)
+
+    def first_similarity(self, descriptor: np.ndarray) -> float:
+        return min(1.0, max(-1.0, float(descriptor @ self._first_descriptor)))
+
+    def describe(self, frame: Frame, box: Box) -> np.ndarray:
+        """The descriptor of `look`, without using up a view's template."""
+        return self._matcher.encode(frame, box, self._spare)[0]
 
     def look(self, frame: Frame, box: Box) -> View:
         self._fresh.reverse()
-        descriptor, picture = self._matcher.encode(frame, box, self._fresh[0])
-        if not np.isfinite(descriptor).all():
-            descriptor = np.zeros_like(descriptor)
-        return View(box, descriptor, picture, self._fresh[0])
+        return View(box, *self._matcher.encode(frame, box, self._fresh[0]), self._fresh[0])
 
     def start(self, frame: Frame, box: Box) -> None:
         view = self.look(frame, box)
@@ -56,7 +61,7 @@ class Templates:
 
     def refresh(self, view: View, settings: Settings) -> bool:
         """Take in the view if its cosine similarity to the first template is in [a, b]."""
-        similarity = self.first_similarity(view)
+        similarity = self.first_similarity(view.descriptor)
         if settings.refresh_rule == "off" or not settings.similarity_low <= similarity <= settings.similarity_high:
             return False
         base = self.current if settings.refresh_rule == "recursive" else self._first

@@ -7,11 +7,13 @@ from pathlib import Path
 import cv2
 import pytest
 
-from concattrk_ros.sources.synthetic import DemoFlight
+from concattrk_ros import Box
+from concattrk_ros.sources.synthetic import DemoFlight, Landscape
 
 ROOT = Path(__file__).resolve().parents[2]
 LITE = "concattrk-lite"
 MODELS = sorted(manifest.parent.name for manifest in ROOT.glob("models/*/manifest.json"))
+LAND = Landscape()
 FLIGHT = DemoFlight((640, 480))
 
 
@@ -41,3 +43,11 @@ def follow(tracker, frames, box, stamps=None):
     stamps = iter(stamps if stamps is not None else (index / 30 for index in itertools.count()))
     frames = iter(frames)
     return [tracker.start(next(frames), box, next(stamps))] + [tracker.update(rgb, next(stamps)) for rgb in frames]
+
+
+def scene(*cars, size=(960, 540)):
+    return LAND.view(Box(0, 0, *size), cars)
+
+
+def box_of(car):
+    return Box.between(*car.outline().min(0), *car.outline().max(0))

@@ -39,15 +39,29 @@ def test_a_passer_by_is_not_taken_for_the_target(tracker):
     assert not wrong(run(tracker, "otb_Subway", stop=80))
 
 
-def test_a_copy_of_the_target_crossing_it_is_not_tracked(tracker):
-    def cross(rgb, box, index):
+def crossing(frames_per_width, lower):
+    """A copy of the target passes in front of it from the left, `lower` of its heights further down."""
+
+    def change(rgb, box, index):
         x, y, w, h = (round(value) for value in box)
-        left, picture = x + round((index - 25) * w / 5), rgb.copy()
-        if index:
-            picture[y + h // 4 : y + h // 4 + h, left : left + w] = rgb[y : y + h, x : x + w]
+        left, top, picture = x + round((index / frames_per_width - 5) * w), y + int(lower * h), rgb.copy()
+        if index and 0 <= left <= rgb.shape[1] - w:
+            picture[top : top + h, left : left + w] = rgb[y : y + h, x : x + w]
         return picture
 
-    steps = run(tracker, "uav123fps10_person12_1", stop=50, change=cross)
+    return change
+
+
+@pytest.mark.parametrize(
+    ("name", "frames_per_width", "lower"),
+    [("otb_CarScale", 15, 0), ("otb_CarScale", 9, 0.4), ("dtb70_Yacht2", 12, 0.1)],
+)
+def test_a_copy_that_slowly_covers_the_target_does_not_carry_the_box_off(tracker, name, frames_per_width, lower):
+    assert len(wrong(run(tracker, name, stop=9 * frames_per_width, change=crossing(frames_per_width, lower)))) <= 2
+
+
+def test_a_copy_of_the_target_crossing_it_is_not_tracked(tracker):
+    steps = run(tracker, "uav123fps10_person12_1", stop=50, change=crossing(5, 0.25))
     assert not wrong(steps)
     assert "uncertain" in {result.state for result, _ in steps[10:40]}
 

@@ -8,20 +8,13 @@ import pytest
 
 from concattrk_ros import Box, Tracker
 from concattrk_ros.errors import BackendError
-from concattrk_ros.sources.synthetic import RED, Car, Landscape
-from support.scenes import FLIGHT, LITE, MODELS, flight_frames, follow
+from concattrk_ros.sources.synthetic import RED, Car
+from concattrk_ros.tracking.frame import Frame
+from concattrk_ros.tracking.twin import Twin, repeated_nearby
+from support.scenes import FLIGHT, LITE, MODELS, box_of, flight_frames, follow, scene
 
 START = FLIGHT.target(0)
-LAND = Landscape()
 GRACE = 6  # 0.2 s.
-
-
-def scene(*cars, size=(960, 540)):
-    return LAND.view(Box(0, 0, *size), cars)
-
-
-def box_of(car):
-    return Box.between(*car.outline().min(0), *car.outline().max(0))
 
 
 def tracked(results):
@@ -124,6 +117,21 @@ def test_a_twin_that_drives_over_the_target_does_not_take_the_track_away(each_mo
         assert result.state != "tracking" or result.box.iou(box_of(car)) > 0.1
 
 
+def test_a_twin_is_found_by_its_pattern_and_a_lone_target_has_none():
+    car, twin = Car(200, 200), Car(310, 220)
+    assert repeated_nearby(Frame(scene(car, twin)), box_of(car)).iou(box_of(twin)) > 0.7
+    assert repeated_nearby(Frame(scene(car)), box_of(car)) is None
+
+
+@pytest.mark.parametrize(("speed", "side", "swapped"), [(4, -70, True), (4, 70, False), (0, -150, False)])
+def test_a_twin_that_comes_out_on_the_side_it_went_in_has_changed_places(speed, side, swapped):
+    box, twin = Box(400, 200, 60, 30), Twin(Box(400, 200, 60, 30))
+    for step in range(50):
+        twin.course(1 / 30)
+        twin.observe(box, box, box.moved(speed * step - 150, 0) if step < 20 else None, 1 / 30, trusted=True)
+    assert twin.turned_back(box, box.moved(side, 0)) == swapped
+
+
 def test_after_a_stall_the_target_is_found_at_the_new_resolution(tracker):
     follow(tracker, flight_frames(15), START)
     frames = [cv2.resize(rgb, None, fx=1.5, fy=1.5) for rgb in flight_frames(50)[35:]]
@@ -161,7 +169,7 @@ def test_a_reused_buffer_gives_the_same_results(tracker):
 
 @pytest.mark.parametrize("failing", [("locate",), ("locate", "encode")])
 def test_nan_from_the_network_touches_neither_box_nor_template(monkeypatch, failing):
-    tracker, still = Tracker(LITE, "cpu"), scene(Car(200, 200))
+    tracker, still = Tracker(LITE, "cpu", look_interval=0), scene(Car(200, 200))
     held, refreshes = follow(tracker, [still] * 15, box_of(Car(200, 200)))[-1], tracker.refreshes
     with monkeypatch.context() as patch:
         for name in failing:
