@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import NamedTuple
 
 from concattrk_ros.tracking.box import Box
@@ -15,7 +16,7 @@ from concattrk_ros.tracking.templates import Templates, View
 
 LEAP_LEVEL = 0.5
 BLIND_LEVEL_PER_S = 1.8
-EVIDENCE_RATE = 0.25
+EVIDENCE_RATE = 0.4
 NO_EVIDENCE = -1.0
 PROBATION_S = 0.5
 """A target that was found again goes on being examined for this long, and nothing is learned from it meanwhile."""
@@ -55,6 +56,8 @@ class Doubt:
         self._mean_evidence: float | None = None
         self._traced = False
         self._search: Search | None = None
+        # The first template takes a turn, as the last refresh may have taken in what led the box astray.
+        self._search_templates = itertools.cycle((templates.current, templates.current, templates.first))
 
     @property
     def unbroken(self) -> bool:
@@ -105,7 +108,7 @@ class Doubt:
             return None
         self._search = self._search or Search(self._identity.snapshot, frame.bounds)
         place = confined(self._search.next_place(frame, self.home, guess, scan=sighting.view is None), frame.bounds)
-        matches = self._matcher.find(frame, self._templates.current, place, settings)
+        matches = self._matcher.find(frame, next(self._search_templates), place, settings)
         found = max(matches, key=lambda each: each.score * each.plausibility)
         if found.score < settings.sure_score or found.box.iou(guess) >= SMOOTH_IOU:
             return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.matcher import Matcher
 from concattrk_ros.tracking.motion import confined
 from concattrk_ros.tracking.settings import Settings
-from concattrk_ros.tracking.snapshot import COLOUR_BINS, Snapshot, colour_shares, core_pixels
+from concattrk_ros.tracking.snapshot import Snapshot, colour_shares, core_pixels
 from concattrk_ros.tracking.templates import Templates, View
 from concattrk_ros.tracking.twin import Twin
 
 KNOWN_VIEWS = 24
+COLOUR_BINS = 8
 STRANGERS = 16
 STRANGER_FADE = 0.997
 """Per sure view, so that a twin seen once does not bar every later recovery."""
@@ -49,11 +51,13 @@ class Identity:
         self.twin = Twin(box)
         self._views = np.empty((0, templates.descriptor_size), np.float32)
         self._strangers: deque[np.ndarray] = deque(maxlen=STRANGERS)
+        self._colours = deque([_colours(frame, box)], KNOWN_VIEWS)
         self._steadiness: float | None = None
 
     def learn(self, frame: Frame, view: View, settings: Settings) -> None:
         """Remember a view that the tracker is sure of."""
         self.snapshot = Snapshot(frame, view.box)
+        self._colours.append(_colours(frame, view.box))
         likeness = self._likeness(view.descriptor)
         before = likeness if self._steadiness is None else self._steadiness
         self._steadiness = before + max(STEADINESS_RATE, 1 / (1 + len(self._views))) * (likeness - before)
@@ -63,13 +67,12 @@ class Identity:
 
     def stands_out(self, frame: Frame, box: Box, settings: Settings) -> bool:
         """Whether the first box holds a thing, and not just a piece of grass or water like those beside it."""
-        colours = colour_shares(core_pixels(frame, box), COLOUR_BINS)
         beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
         similarity = np.mean(
             [self._templates.first_similarity(self._templates.describe(frame, other)) for other in beside]
         )
-        around = np.mean([colour_shares(core_pixels(frame, other), COLOUR_BINS) for other in beside], axis=0)
-        return bool(similarity + np.sqrt(colours * around).sum() - BACKGROUND_COLOUR < settings.background_similarity)
+        colour = _colour_likeness(_colours(frame, box), [_colours(frame, other) for other in beside])
+        return bool(similarity + colour - BACKGROUND_COLOUR < settings.background_similarity)
 
     def are_twins(self, frame: Frame, target: View, other: View, settings: Settings) -> bool:
         """The networks' descriptors make little of colour, so that is compared too."""
@@ -78,7 +81,7 @@ class Identity:
             alike and self._likeness(other.descriptor) > settings.recovery_similarity
         ):  # Two blank patches are alike too.
             return False
-        own, theirs = (self.snapshot.colour_likeness(frame, view.box) for view in (target, other))
+        own, theirs = (_colour_likeness(_colours(frame, view.box), self._colours) for view in (target, other))
         return theirs > own - TWIN_COLOUR
 
     def resembled_at(self, frame: Frame, box: Box, settings: Settings) -> bool:
@@ -106,7 +109,7 @@ class Identity:
             above = self._steadiness - settings.usual_similarity
             needed += above * (float(np.interp(doubt, (0, 1), STEADY_WEIGHTS)) if above > 0 else UNSTEADY_WEIGHT)
         needed += SCORE[0] * (SCORE[1] - score)
-        needed += COLOUR[0] * (COLOUR[1] - self.snapshot.colour_likeness(frame, view.box))
+        needed += COLOUR[0] * (COLOUR[1] - _colour_likeness(_colours(frame, view.box), self._colours))
         needed += SIZE_WEIGHT * (abs(math.log(view.box.w / known.w)) + abs(math.log(view.box.h / known.h)))
         if moved and (left_at := self.snapshot.box_in(frame)):
             needed += DISTANCE_WEIGHT * min(1.0, view.box.distance(left_at) / (DISTANCE_SIDES * known.side))
@@ -129,3 +132,12 @@ class Identity:
 
     def _likeness(self, descriptor: np.ndarray) -> float:
         return float(np.max(self._views @ descriptor, initial=self._templates.first_similarity(descriptor)))
+
+
+def _colours(frame: Frame, box: Box) -> np.ndarray:
+    return colour_shares(core_pixels(frame, box), COLOUR_BINS)
+
+
+def _colour_likeness(colours: np.ndarray, others: Iterable[np.ndarray]) -> float:
+    """The Bhattacharyya coefficient, 0 to 1, with the others' mean."""
+    return float(np.sqrt(colours * np.mean(list(others), axis=0)).sum())

@@ -41,8 +41,11 @@ class Motion:
 def stepped(box: Box, match: Match, bounds: Box, settings: Settings) -> Box:
     """The match's centre, with a size that moves towards the match's as far as it can be believed."""
     rate = match.score * match.plausibility * settings.size_rate
-    size = box.w + rate * (match.box.w - box.w), box.h + rate * (match.box.h - box.h)
-    return confined(Box.around(*match.box.centre, *size), bounds)
+    return confined(resized(Box.around(*match.box.centre, box.w, box.h), match.box, rate), bounds)
+
+
+def resized(box: Box, towards: Box, rate: float) -> Box:
+    return Box.around(*box.centre, box.w + rate * (towards.w - box.w), box.h + rate * (towards.h - box.h))
 
 
 def confined(box: Box, bounds: Box) -> Box:

@@ -14,7 +14,6 @@ THUMBNAIL_SIZE = (96, 64)
 MIN_CORRELATION = 0.2
 COLOUR_SAMPLES_PER_SIDE = 12
 COLOUR_CORE = 0.75
-COLOUR_BINS = 8
 _TAPER = cv2.createHanningWindow(THUMBNAIL_SIZE, cv2.CV_32F)
 
 
@@ -39,14 +38,6 @@ class Snapshot:
         """Where something that is at `box` in `frame` was in this one, if only the camera has moved."""
         dx, dy = self._camera_shift(frame, MIN_CORRELATION) or (0.0, 0.0)
         return box.moved(-dx, -dy).carried(frame.bounds, self.frame.bounds)
-
-    def colour_likeness(self, frame: Frame, box: Box) -> float:
-        """The Bhattacharyya coefficient, 0 to 1, between the colours in `box` and the target's."""
-        return float(np.sqrt(self._colours * colour_shares(core_pixels(frame, box), COLOUR_BINS)).sum())
-
-    @cached_property
-    def _colours(self) -> np.ndarray:
-        return colour_shares(core_pixels(self.frame, self.box), COLOUR_BINS)
 
     @cached_property
     def _thumbnail(self) -> np.ndarray:

@@ -29,8 +29,8 @@ class Templates:
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
-        self._first, self._fused, self._spare, *self._fresh = (matcher.backend.new_template() for _ in range(5))
-        self.current: Any = self._first
+        self.first, self._fused, self._spare, *self._fresh = (matcher.backend.new_template() for _ in range(5))
+        self.current: Any = self.first
         self.picture: np.ndarray | None = None
         self.refreshes = 0
         """How many views the current template has taken in."""
@@ -55,8 +55,8 @@ class Templates:
         view = self.look(frame, box)
         if not view.descriptor.any():
             raise BackendError("the network returned NaN for the selection")
-        self._first, self._fresh[0] = view.template, self._first
-        self.current, self.picture, self.refreshes = self._first, view.picture, 0
+        self.first, self._fresh[0] = view.template, self.first
+        self.current, self.picture, self.refreshes = self.first, view.picture, 0
         self._first_descriptor = view.descriptor
 
     def refresh(self, view: View, settings: Settings) -> bool:
@@ -64,7 +64,7 @@ class Templates:
         similarity = self.first_similarity(view.descriptor)
         if settings.refresh_rule == "off" or not settings.similarity_low <= similarity <= settings.similarity_high:
             return False
-        base = self.current if settings.refresh_rule == "recursive" else self._first
+        base = self.current if settings.refresh_rule == "recursive" else self.first
         self._matcher.backend.fuse(base, view.template, self._spare)
         self._fused, self._spare = self._spare, self._fused
         self.current, self.picture = self._fused, view.picture

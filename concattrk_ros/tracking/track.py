@@ -8,7 +8,7 @@ from concattrk_ros.tracking.fit import Fit
 from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.identity import Identity
 from concattrk_ros.tracking.matcher import Matcher
-from concattrk_ros.tracking.motion import LEAP_IOU, SMOOTH_IOU, Motion, confined, stepped
+from concattrk_ros.tracking.motion import LEAP_IOU, SMOOTH_IOU, Motion, confined, resized, stepped
 from concattrk_ros.tracking.patch import Patch
 from concattrk_ros.tracking.result import Result, State
 from concattrk_ros.tracking.settings import Settings
@@ -20,6 +20,8 @@ SCORE_DROP = 0.15
 USUAL_SCORE_RATE = 0.2
 GAP_S = 1.0
 """Nor is any after a longer gap between frames."""
+SIZE_RETURN = 0.15
+"""Weak matches are mostly too small, and a shrunken box sees ever less. So in doubt it returns to its last sure size."""
 MOTION_WEIGHT = 0.25
 """What a full overlap with the expected box is worth, in similarity, between two candidates."""
 
@@ -82,6 +84,8 @@ class Track:
         match, _, contested, overlap, twin = sighting
         unseen = expected if match.plausibility else previous
         box = stepped(previous, match, frame.bounds, settings) if match.score >= settings.noise_score else unseen
+        if not held_before and match.score < settings.sure_score:
+            box = resized(box, self._identity.snapshot.box_at(frame.bounds), SIZE_RETURN)
 
         usual = self._usual_score or match.score
         strong = match.score >= max(settings.lost_score, usual - SCORE_DROP)
