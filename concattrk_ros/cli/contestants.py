@@ -28,18 +28,18 @@ def add_contestant_options(parser: argparse.ArgumentParser) -> None:
 def chosen_contestants(arguments: argparse.Namespace) -> dict[str, TrackerSpec]:
     specs: dict[str, TrackerSpec] = {}
     for text in arguments.model or [DEFAULT_MODEL]:
-        label, spec = _labelled_spec(text, arguments)
+        label, spec = labelled_spec(text, arguments.backend, arguments)
         if label in specs:
             raise InputError(f"two trackers are both called {label}: rename a bundle's folder, or drop one")
         specs[label] = spec
     return specs
 
 
-def _labelled_spec(text: str, arguments: argparse.Namespace) -> tuple[str, TrackerSpec]:
+def labelled_spec(text: str, backend: str, arguments: argparse.Namespace) -> tuple[str, TrackerSpec]:
     overridden = re.fullmatch(r"(.+):(\w+=[^/]*)", text)
     name, changes = (overridden[1], overridden[2].split(",")) if overridden else (text, [])
     if changes and name in PEERS:
         raise InputError(f"{name} has no settings")
     settings = {key: Settings.named(key).parse(value) for key, _, value in (c.partition("=") for c in changes)}
-    spec = TrackerSpec(name, arguments.backend, arguments.threads, settings, arguments.peers)
+    spec = TrackerSpec(name, backend, arguments.threads, settings, arguments.peers)
     return "_".join([Path(name).name or Path(name).resolve().name, *changes]), spec

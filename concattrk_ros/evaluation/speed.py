@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import multiprocessing
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ import numpy as np
 from concattrk_ros.evaluation.hardware import peak_memory_mb
 from concattrk_ros.evaluation.parallel import prepare_worker
 from concattrk_ros.evaluation.peers import AnyTracker, TrackerSpec
+from concattrk_ros.evaluation.sequences import LabelledSequence
 from concattrk_ros.sources.synthetic import RED, WORLD_SIZE, Landscape, car_on_road
 from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.frame import Frame
@@ -25,7 +27,8 @@ SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080)}
 TASKS = ("small", "large", "searching")
 """Tracking a car 64 pixels long; one half as long as the frame is high; and searching for the first, which is gone."""
 STAGES = ("crop", "network", "decode", "refresh")
-DISTINCT_FRAMES = 12
+DISTINCT_FRAMES, RECORDED_FRAMES = 12, 150
+"""Of a generated and of a recorded clip. Both are played forwards and backwards in turn."""
 TURN_FRAMES = 30
 """Trackers take turns of this many frames, so that a change in the machine's speed falls on all alike."""
 LARGE_VIEW_HEIGHT = 128
@@ -37,11 +40,14 @@ class Footage(NamedTuple):
     first: Frame
     box: Box
     loop: list[Frame]
+    fps: float = 30.0
 
 
 class Timing(NamedTuple):
     frames_ms: np.ndarray
     cpu_ms: float
+    looks: float
+    """How often per frame our network searched a crop."""
     stages_ms: dict[str, float]
     """Means per frame; empty for a peer. `network` includes the copies to and from a GPU."""
     tracking_share: float
@@ -52,6 +58,7 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self.seconds: Counter[str] = Counter()
+        self.calls: Counter[str] = Counter()
         self._running: list[str] = []
 
     def wrap(self, owner: Any, method: str, stage: str) -> None:
@@ -60,6 +67,7 @@ class Stopwatch:
         def timed(*arguments: Any) -> Any:
             if "refresh" in self._running:
                 return call(*arguments)
+            self.calls[method] += 1
             self._running.append(stage)
             began = time.perf_counter()
             try:
@@ -86,6 +94,17 @@ def footage(size: tuple[int, int], task: str, frames: int = DISTINCT_FRAMES) -> 
     return Footage(picture(cars[:1]), Box.between(*corners.min(0), *corners.max(0)), loop + loop[::-1])
 
 
+def recorded_footage(sequence: LabelledSequence, height: int) -> Footage:
+    """The start of the sequence, scaled to `height`."""
+    pictures = []
+    for frame, _ in itertools.islice(sequence, RECORDED_FRAMES):
+        zoom = height / frame.height
+        rgb = cv2.resize(frame.rgb(), None, fx=zoom, fy=zoom)
+        pictures.append(Frame(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), bgr=True))
+    box = Box(*(zoom * value for value in sequence.first_box))
+    return Footage(pictures[0], box, pictures[1:] + pictures[-2::-1] or pictures, sequence.source().fps)
+
+
 class Race:
     def __init__(self, trackers: Mapping[str, AnyTracker]) -> None:
         self._trackers, self._watch = trackers, Stopwatch()
@@ -97,31 +116,45 @@ class Race:
                 self._watch.wrap(tracker.matcher, "find", "decode")
                 self._watch.wrap(tracker, "refresh", "refresh")
 
-    def run(self, clip: Footage, frames: int) -> dict[str, Timing]:
+    def run(self, clips: Iterable[Footage], frames: int) -> dict[str, Timing]:
+        """`frames` of each clip, taken together."""
+        steps: dict[str, list[tuple[float, ...]]] = {label: [] for label in self._trackers}
+        for clip in clips:
+            for label, step in self._turns(clip, frames):
+                steps[label].append(step)
+        timings = {}
+        for label, tracker in self._trackers.items():
+            tracking, wall, cpu, looks, *stages = np.array(steps[label]).T
+            stages_ms = {stage: 1000 * seconds.mean() for stage, seconds in zip(STAGES, stages)}
+            ours = isinstance(tracker, Tracker)
+            timings[label] = Timing(
+                1000 * wall, 1000 * cpu.mean(), looks.mean(), stages_ms if ours else {}, tracking.mean()
+            )
+        return timings
+
+    def _turns(self, clip: Footage, frames: int) -> Iterator[tuple[str, tuple[float, ...]]]:
         """Each tracker's first turn is a warm-up."""
         for frame in set(clip.loop):
             self._watch.wrap(frame, "crop", "crop")
-        steps: dict[str, list[tuple[float, ...]]] = {label: [] for label in self._trackers}
         for tracker in self._trackers.values():
-            tracker.start(clip.first, clip.box)
+            tracker.start(clip.first, clip.box, 0.0)
         for turn in range(0, TURN_FRAMES + frames, TURN_FRAMES):
             for label, tracker in self._trackers.items():
                 for index in range(turn, min(turn + TURN_FRAMES, TURN_FRAMES + frames)):
-                    steps[label].append(self._step(tracker, clip.loop[index % len(clip.loop)]))
-        timings = {}
-        for label, tracker in self._trackers.items():
-            tracking, wall, cpu, *stages = np.array(steps[label][TURN_FRAMES:]).T
-            stages_ms = {stage: 1000 * seconds.mean() for stage, seconds in zip(STAGES, stages)}
-            ours = isinstance(tracker, Tracker)
-            timings[label] = Timing(1000 * wall, 1000 * cpu.mean(), stages_ms if ours else {}, tracking.mean())
-        return timings
+                    step = self._step(tracker, clip.loop[index % len(clip.loop)], (index + 1) / clip.fps)
+                    if turn:
+                        yield label, step
+        for frame in set(clip.loop):
+            del frame.crop  # The wrapper refers to its frame, which would then outlive the clip.
 
-    def _step(self, tracker: AnyTracker, frame: Frame) -> tuple[float, ...]:
-        self._watch.seconds.clear()
+    def _step(self, tracker: AnyTracker, frame: Frame, stamp: float) -> tuple[float, ...]:
+        watch = self._watch
+        watch.seconds.clear()
+        watch.calls.clear()
         cpu, wall = time.process_time(), time.perf_counter()
-        state = tracker.update(frame).state
+        state = tracker.update(frame, stamp).state
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        return state is State.TRACKING, wall, cpu, *(self._watch.seconds[stage] for stage in STAGES)
+        return state is State.TRACKING, wall, cpu, watch.calls["locate"], *(watch.seconds[stage] for stage in STAGES)
 
 
 def start_up(spec: TrackerSpec) -> tuple[float, float]:

@@ -47,7 +47,7 @@ def summarise(
         overall = _group(scores, baseline, names)
         mean = metrics.mean_scores(list(scores.values()))
         latencies = np.concatenate([table.latencies_ms[1:] for table in tables if table.latencies_ms is not None])
-        overall["median_latency_ms"] = float(np.median(latencies))
+        overall["median_latency_ms"], overall["mean_latency_ms"] = float(np.median(latencies)), float(latencies.mean())
         if layout == "got10k":
             pooled = np.concatenate(
                 [metrics.got10k_overlaps(t.boxes, s.truth, s.size) for t, s in zip(tables, sequences)]
@@ -74,7 +74,7 @@ def as_text(summary: Mapping[str, Any]) -> str:
     overall = [["tracker", *columns.values(), "ms"]]
     for label, entry in trackers.items():
         figures = entry["overall"]
-        overall.append([label, *(f"{figures[name]:.3f}" for name in columns), f"{figures['median_latency_ms']:.1f}"])
+        overall.append([label, *(f"{figures[name]:.3f}" for name in columns), f"{figures['mean_latency_ms']:.1f}"])
     first = next(iter(trackers))
     by_group = [["sequences", "tracker", "success [95%]", f"minus {first} [95%]" if len(trackers) > 1 else ""]]
     for group in (None, *trackers[first]["groups"]):

@@ -34,9 +34,9 @@ class ConvBlock(nn.Module):
         self.activation = activation()
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training and not self.norm.training:
-            return self.activation(self._with_frozen_norm(x))
         regroup = self.training and x.is_cuda and self.conv.dilation[0] > 1
+        if self.training and not self.norm.training and not regroup:
+            return self.activation(self._with_frozen_norm(x))
         return self.activation(self.norm(undilated(self.conv, x) if regroup else self.conv(x)))
 
     def norm_gain(self) -> Tensor:

@@ -21,7 +21,7 @@ USUAL_SCORE_RATE = 0.2
 GAP_S = 1.0
 """Nor is any after a longer gap between frames."""
 SIZE_RETURN = 0.15
-"""Weak matches are mostly too small, and a shrunken box sees ever less. So in doubt it returns to its last sure size."""
+"""Weak matches are mostly too small, and a shrunken box sees ever less. So in doubt it returns to its sure size."""
 MOTION_WEIGHT = 0.25
 """What a full overlap with the expected box is worth, in similarity, between two candidates."""
 

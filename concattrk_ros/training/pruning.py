@@ -22,11 +22,11 @@ def inherit(network: ConcatTrk, earlier: ConcatTrk) -> None:
         # The blocks after the front expect its channels to be spread as they were.
         spread = earlier.backbone.blocks()[FRONT_BLOCKS - 1].get_submodule("project.norm")
         state.update(spread.named_parameters("backbone.stem.2.norm"))
+    earlier_blocks = dict(earlier.named_modules())
     for name, block in network.named_modules():
-        if isinstance(block, InvertedResidual):
-            wide = earlier.get_submodule(name)
-            if isinstance(wide, InvertedResidual) and block.hidden < wide.hidden:
-                state.update({f"{name}.{key}": value for key, value in _narrowed(wide, block.hidden).items()})
+        wide = earlier_blocks.get(name)
+        if isinstance(block, InvertedResidual) and isinstance(wide, InvertedResidual) and block.hidden < wide.hidden:
+            state.update({f"{name}.{key}": value for key, value in _narrowed(wide, block.hidden).items()})
     network.load_state_dict(state)
 
 
@@ -40,9 +40,8 @@ def _narrowed(block: InvertedResidual, channels: int) -> dict[str, Tensor]:
         for key, value in block.state_dict().items()
     }
     state["project.conv.weight"] = state["project.conv.weight"][:, kept]
-    state["project.norm.running_mean"] = state["project.norm.running_mean"] - matrix[:, dropped] @ levels[dropped].mean(
-        1
-    )
+    dropped_mean = matrix[:, dropped] @ levels[dropped].mean(1)
+    state["project.norm.running_mean"] = state["project.norm.running_mean"] - dropped_mean
     return state
 
 

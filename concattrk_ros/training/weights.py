@@ -52,7 +52,7 @@ def build_objective(recipe: Recipe, *, resuming: bool = False) -> tuple[Objectiv
             objective.load_backbone(pretrained_weights(origin))
     except InputError:
         raise
-    except (KeyError, AttributeError, ValueError, RuntimeError) as error:
+    except (KeyError, ValueError, RuntimeError) as error:
         raise InputError(f"the weights of {origin} do not fit the recipe's network: {one_line(error)[:200]}") from error
     return objective, provenance
 
