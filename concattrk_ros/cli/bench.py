@@ -59,7 +59,9 @@ def run(arguments: argparse.Namespace) -> None:
         recorded = (recorded_footage(sequence, SIZES[size][1]) for sequence in sequences)
         timings = race.run(recorded if sequences else [footage(SIZES[size], task)], arguments.frames)
         draw = ", ".join(f"{rail} {watts:.1f} W" for rail, watts in power_draw_w().items())
-        rows = [[f"{size}, {task} (ms)", "mean", "median", "p99", "CPU", *STAGES, "other", "looks", "tracking"]]
+        rows = [
+            [f"{size}, {task} (ms)", "mean", "median", "p99", "CPU", *STAGES, "other", "looks", "tracking", "its mean"]
+        ]
         rows += [[label, *_cells(timing)] for label, timing in timings.items()]
         print(f"\n{aligned(rows)}\n{draw}".rstrip(), flush=True)
 
@@ -89,4 +91,5 @@ def _cells(timing: Timing) -> list[str]:
     figures = [mean, *np.percentile(timing.frames_ms, (50, 99)), timing.cpu_ms]
     figures += [*stages, mean - sum(stages), timing.looks] if stages else []
     blanks = [""] * (0 if stages else len(STAGES) + 2)
-    return [*(f"{value:.2f}" for value in figures), *blanks, f"{timing.tracking_share:.0%}"]
+    held = f"{timing.frames_ms[timing.tracking].mean():.2f}" if timing.tracking.any() else "-"
+    return [*(f"{value:.2f}" for value in figures), *blanks, f"{timing.tracking.mean():.0%}", held]

@@ -50,7 +50,8 @@ class Timing(NamedTuple):
     """How often per frame our network searched a crop."""
     stages_ms: dict[str, float]
     """Means per frame; empty for a peer. `network` includes the copies to and from a GPU."""
-    tracking_share: float
+    tracking: np.ndarray
+    """For each frame, whether the state was `tracking`."""
 
 
 class Stopwatch:
@@ -128,7 +129,7 @@ class Race:
             stages_ms = {stage: 1000 * seconds.mean() for stage, seconds in zip(STAGES, stages)}
             ours = isinstance(tracker, Tracker)
             timings[label] = Timing(
-                1000 * wall, 1000 * cpu.mean(), looks.mean(), stages_ms if ours else {}, tracking.mean()
+                1000 * wall, 1000 * cpu.mean(), looks.mean(), stages_ms if ours else {}, tracking > 0
             )
         return timings
 

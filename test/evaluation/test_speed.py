@@ -11,7 +11,7 @@ from support.scenes import FLIGHT, LITE, flight_frames, write_video
 def test_each_task_times_what_it_says_and_stages_fit_in_the_whole(task):
     (timing,) = Race({"ours": Tracker(LITE, "cpu")}).run([footage(SIZES["1080p"], task)], 20).values()
     assert len(timing.frames_ms) == 20
-    assert timing.tracking_share == (task != "searching")
+    assert timing.tracking.mean() == (task != "searching")
     assert (timing.stages_ms["refresh"] > 0) == (task != "searching")
     assert timing.looks == (2 if task == "searching" else 0.25)
     assert 0 < timing.stages_ms["decode"] < timing.stages_ms["network"]
@@ -25,7 +25,7 @@ def test_the_command_reports_start_up_and_each_case():
     start, case = (line.split()[3:] for line in process.stdout.splitlines() if line.startswith(LITE))
     assert float(start[0]) > 0
     assert 50 < float(start[1]) < 2000
-    assert case[-1] == "100%"
+    assert case[-2] == "100%"
     assert_refused(concattrk("bench", "--model", "nanotrack"), "--peers")
 
 
@@ -34,7 +34,7 @@ def test_recorded_footage_is_timed_with_and_without_patches(tmp_path):
     (tmp_path / "flight.txt").write_text("".join(f"{FLIGHT.target(index)}\n" for index in range(20)))
     models = "--model", LITE, "--model", f"{LITE}:look_interval=0"
     process = concattrk("bench", *models, "--backend", "cpu", "--size", "720p", "--footage", tmp_path, "--frames", 24)
-    usual, every_frame = (line.split()[-2:] for line in process.stdout.splitlines()[-2:])
+    usual, every_frame = (line.split()[-3:-1] for line in process.stdout.splitlines()[-2:])
     assert float(usual[0]) < 0.5
     assert every_frame == ["1.00", "100%"]
     assert_refused(concattrk("bench", "--footage", tmp_path / "absent"), "absent")
