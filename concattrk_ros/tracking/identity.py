@@ -68,18 +68,16 @@ class Identity:
     def stands_out(self, frame: Frame, box: Box, settings: Settings) -> bool:
         """Whether the first box holds a thing, and not just a piece of grass or water like those beside it."""
         beside = [box.moved(dx * box.w, dy * box.h) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-        similarity = np.mean(
-            [self._templates.first_similarity(self._templates.describe(frame, other)) for other in beside]
-        )
+        descriptors = (self._templates.describe(frame, other) for other in beside)
+        similarity = np.mean([self._templates.first_similarity(descriptor) for descriptor in descriptors])
         colour = _colour_likeness(_colours(frame, box), [_colours(frame, other) for other in beside])
         return bool(similarity + colour - BACKGROUND_COLOUR < settings.background_similarity)
 
     def are_twins(self, frame: Frame, target: View, other: View, settings: Settings) -> bool:
         """The networks' descriptors make little of colour, so that is compared too."""
         alike = target.descriptor @ other.descriptor > settings.twin_similarity
-        if not (
-            alike and self._likeness(other.descriptor) > settings.recovery_similarity
-        ):  # Two blank patches are alike too.
+        known = self._likeness(other.descriptor) > settings.recovery_similarity  # Two blank patches are alike too.
+        if not (alike and known):
             return False
         own, theirs = (_colour_likeness(_colours(frame, view.box), self._colours) for view in (target, other))
         return theirs > own - TWIN_COLOUR
@@ -93,9 +91,8 @@ class Identity:
 
     def strangeness(self, view: View) -> float:
         """Positive when the view is more like a stranger than like the target."""
-        return max((float(view.descriptor @ other) for other in self._strangers), default=-1.0) - self._likeness(
-            view.descriptor
-        )
+        closest = max((float(view.descriptor @ other) for other in self._strangers), default=-1.0)
+        return closest - self._likeness(view.descriptor)
 
     def evidence(self, frame: Frame, view: View, score: float, doubt: float, moved: bool, settings: Settings) -> float:
         """By how much similarity the view passes for the target; negative if it does not.
