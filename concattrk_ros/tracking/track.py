@@ -84,7 +84,7 @@ class Track:
         match, _, contested, overlap, twin = sighting
         unseen = expected if match.plausibility else previous
         box = stepped(previous, match, frame.bounds, settings) if match.score >= settings.noise_score else unseen
-        if not held_before and match.score < settings.sure_score:
+        if not held_before and match.plausibility and match.score < settings.sure_score:
             box = resized(box, self._identity.snapshot.box_at(frame.bounds), SIZE_RETURN)
 
         usual = self._usual_score or match.score

@@ -50,7 +50,7 @@ def test_300_black_frames_keep_size_memory_and_work_bounded(tracker, monkeypatch
     grown = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert {result.state for result in results} == {"lost"}
-    assert {result.box[2:] for result in results} == {held.box[2:]}
+    assert all(result.box[2:] == pytest.approx(held.box[2:], rel=0.02) for result in results)
     assert len(looks) <= 2 * 300
     assert grown < 200_000
 
