@@ -50,4 +50,4 @@ def scene(*cars, size=(960, 540)):
 
 
 def box_of(car):
-    return Box.between(*car.outline().min(0), *car.outline().max(0))
+    return Box.between(*car.outline().min(0).tolist(), *car.outline().max(0).tolist())
