@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from concattrk_ros.cli.benchmark_options import checked_sequences
 from concattrk_ros.cli.contestants import labelled_spec
 from concattrk_ros.cli.tracker_options import add_option
 from concattrk_ros.errors import ConcatTrkError, MissingDependencyError
 from concattrk_ros.evaluation.hardware import describe_machine, power_draw_w
-from concattrk_ros.evaluation.layouts import load_sequences
 from concattrk_ros.evaluation.peers import PEERS, AnyTracker, TrackerSpec
 from concattrk_ros.evaluation.speed import SIZES, STAGES, TASKS, Race, Timing, footage, recorded_footage, start_up
 from concattrk_ros.evaluation.summary import aligned
@@ -44,9 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    sequences = load_sequences(arguments.footage, "videos", [], None) if arguments.footage else []
-    for sequence in sequences:
-        sequence.check()
+    sequences = checked_sequences(arguments.footage) if arguments.footage else []
     specs, trackers = _contestants(arguments)
     print(describe_machine())
     rows = [["tracker", "start-up s", "peak MB"]]

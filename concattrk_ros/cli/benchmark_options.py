@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from concattrk_ros.cli.tracker_options import add_option
@@ -31,8 +32,14 @@ def add_benchmark_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_sequences(arguments: argparse.Namespace, attributes: Path | None = None) -> list[LabelledSequence]:
+    return checked_sequences(arguments.root, arguments.layout, arguments.only, attributes)
+
+
+def checked_sequences(
+    root: Path, layout: str = "videos", only: Sequence[str] = (), attributes: Path | None = None
+) -> list[LabelledSequence]:
     """Each is checked as far as it can be without decoding it, so that a long run does not fail near its end."""
-    sequences = load_sequences(arguments.root, arguments.layout, arguments.only, attributes)
+    sequences = load_sequences(root, layout, only, attributes)
     for sequence in sequences:
         sequence.check()
     return sequences
