@@ -15,11 +15,13 @@ from concattrk_ros.networks.base import TargetMask, TrackerNetwork
 from concattrk_ros.networks.head import DenseHead
 from concattrk_ros.networks.layers import ConvBlock, SeparableBlock, Standardise, fold_batch_norms, folded_into
 from concattrk_ros.networks.mobilenet import EXPANSION, STAGES, MobileNetV2
+from concattrk_ros.networks.recall import SLOTS, Recall
 from concattrk_ros.runtime.bundle import Geometry
 
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
-MATCHINGS = ("product", "concatenation", "depthwise", "pixelwise")
+CORRELATIONS = ("depthwise", "pixelwise")
+MATCHINGS = ("product", "concatenation", *CORRELATIONS)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class ConcatTrkConfig:
     front: Sequence[int] = ()
     """Channels of the two dense convolutions that lead the backbone in place of its early blocks, if any."""
     expansion: int = EXPANSION
+    recall: int = 0
+    """Channels kept of each of the template's cells, or 0 for the paper's single vector."""
 
     def __post_init__(self) -> None:
         if self.front and (len(self.front) != 2 or self.taps[0] < 3):
@@ -45,6 +49,8 @@ class ConcatTrkConfig:
             raise ValueError(f"expansion must be 2 to {EXPANSION}, not {self.expansion!r}")
         if self.matching not in MATCHINGS:
             raise ValueError(f"matching must be one of {', '.join(MATCHINGS)}, not {self.matching!r}")
+        if self.recall not in range(self.width + 1) or (self.recall and self.matching in CORRELATIONS):
+            raise ValueError(f"recall must be 0 to the width, and 0 with correlation, not {self.recall!r}")
         if self.stride not in (8, 16):
             raise ValueError(f"stride must be 8 or 16, not {self.stride!r}")
         first_deep_enough = 3 if self.stride == 8 else 4
@@ -144,15 +150,15 @@ class LearnableMatching(nn.Module):
         self.attend = nn.Sequential(NonLocal(width), SqueezeExcitation(width))
         self.folded: nn.ModuleList | None = None
 
-    def forward(self, template: Tensor, search: Tensor) -> Tensor:
+    def forward(self, template: Tensor, search: Tensor, recalled: Tensor | None = None) -> Tensor:
         template = template.to(search.dtype)
         products = [search * template] if self.product else []
         if self.folded is None:
-            return self.attend(self.respond(torch.cat([search, template.expand_as(search), *products], 1)))
-        of_cells, of_template = self.folded
-        return self.attend(
-            self.respond[1](torch.relu(of_cells(torch.cat([search, *products], 1)) + of_template(template)))
-        )
+            response = self.respond[0](torch.cat([search, template.expand_as(search), *products], 1))
+        else:
+            of_cells, of_template = self.folded
+            response = torch.relu(of_cells(torch.cat([search, *products], 1)) + of_template(template))
+        return self.attend(self.respond[1](response if recalled is None else response + recalled))
 
     def fold(self) -> None:
         """The template's share of the response is the same in every cell, so it is worked out once."""
@@ -213,6 +219,8 @@ class TemplateConstraint(nn.Module):
 
 
 class ConcatTrk(TrackerNetwork):
+    """With `recall`, a template is the vector and then the two slots, all along the channels."""
+
     family = "concattrk"
     config_type = ConcatTrkConfig
 
@@ -227,7 +235,7 @@ class ConcatTrk(TrackerNetwork):
         cells = config.template_size // config.stride
         self.embedding: nn.Module
         self.matching: nn.Module
-        if config.matching in ("depthwise", "pixelwise"):
+        if config.matching in CORRELATIONS:
             self.embedding = CentreKernel(cells)
             self.matching = Correlation(config.width, cells // 2, depthwise=config.matching == "depthwise")
         else:
@@ -235,22 +243,37 @@ class ConcatTrk(TrackerNetwork):
             self.matching = LearnableMatching(config.width, product=config.matching == "product")
         self.constraint = TemplateConstraint(config.width)
         self.head = DenseHead(config.width, config.head_depth, 5, grid, config.stride)
+        self.recall = Recall(config.width, config.recall, cells, config.stride) if config.recall else None
 
     def features(self, crop: Tensor) -> Tensor:
         """The paper's phi, shared by both branches."""
         return self.fusion(self.backbone(self.standardise(crop)))
 
     def encode(self, crop: Tensor, size: Tensor) -> Tensor:
-        return self.embedding(self.features(crop), size)
+        features = self.features(crop)
+        vector = self.embedding(features, size)
+        return torch.cat([vector, *[self.recall.remember(features, size)] * SLOTS], 1) if self.recall else vector
 
     def describe(self, template: Tensor) -> Tensor:
-        return template.flatten(1)
+        return template[:, : self.config.width].flatten(1)
 
     def fuse(self, base: Tensor, fresh: Tensor) -> Tensor:
-        return self.constraint(base, fresh)
+        if not self.recall:
+            return self.constraint(base, fresh)
+        width = self.config.width
+        latest = width + self.recall.count * self.recall.channels
+        vector = self.constraint(base[:, :width], fresh[:, :width])
+        return torch.cat([vector, base[:, width:latest], fresh[:, latest:]], 1)
 
     def locate(self, template: Tensor, crop: Tensor) -> tuple[Tensor, Tensor]:
-        return self.head(self.matching(template, self.features(crop)))
+        return self.answer(template, self.features(crop))
+
+    def answer(self, template: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        """`locate`, from the search crop's features."""
+        if not self.recall:
+            return self.head(self.matching(template, features))
+        vector, slots = template[:, : self.config.width], template[:, self.config.width :]
+        return self.head(self.matching(vector, features, self.recall(slots, features)))
 
     def fold(self) -> None:
         fold_batch_norms(self)

@@ -71,7 +71,7 @@ def answers(network: ConcatTrk, batch: Batch) -> Answers:
     """With the first template alone."""
     template = network.encode(batch.templates.chunk(2)[0], batch.sizes.chunk(2)[0])
     features = network.features(batch.search)
-    return Answers(features, template, *network.head(network.matching(template, features)))
+    return Answers(features, network.describe(template), *network.answer(template, features))
 
 
 def _unexplained(ours: Tensor, theirs: Tensor) -> Tensor:

@@ -14,8 +14,10 @@ QUANTILES = 64
 
 @torch.no_grad()
 def inherit(network: ConcatTrk, earlier: ConcatTrk) -> None:
-    """Take every layer that fits, and the channels of a wider block that matter most. A new front stays as it is."""
+    """Take every layer that fits, and the channels of a wider block that matter most. New parts stay as they are."""
     state = earlier.state_dict()
+    if network.recall and not earlier.recall:
+        state.update(network.recall.state_dict(prefix="recall."))
     if network.config.front and not earlier.config.front:
         own = network.state_dict()
         state = {key: own[key] if key.startswith("backbone.stem.") else state[key] for key in own}

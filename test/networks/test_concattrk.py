@@ -61,9 +61,20 @@ def test_converted_weights_give_the_prototypes_outputs(name):
     torch.testing.assert_close(boxes[:, :2] + boxes[:, 2:] / 2, cells + distances[:, 2:], **close)
 
 
-def test_folding_changes_no_output():
+def test_a_refresh_keeps_the_first_templates_cells_and_replaces_the_latest():
     torch.manual_seed(0)
-    network = ConcatTrk(ConcatTrkConfig(taps=(2, 3, 4), stride=16, width=32))
+    network = ConcatTrk(ConcatTrkConfig(taps=(3, 4), stride=16, width=32, recall=8))
+    first, latest = network.encode(planes(127), torch.full((2, 2), 60.0)).chunk(2)
+    slots = [each[0, 32:].view(2, 7 * 7, 8) for each in (first, latest, network.fuse(first, latest))]
+    assert not torch.equal(slots[0], slots[1])
+    assert torch.equal(slots[2], torch.stack([slots[0][0], slots[1][0]]))
+    assert network.describe(first).shape == (1, 32)
+
+
+@pytest.mark.parametrize("recall", [0, 8])
+def test_folding_changes_no_output(recall):
+    torch.manual_seed(0)
+    network = ConcatTrk(ConcatTrkConfig(taps=(2, 3, 4), stride=16, width=32, recall=recall))
     for parameter in network.parameters():
         parameter += 0.05 * torch.randn_like(parameter)
     size = torch.full((2, 2), 60.0)
