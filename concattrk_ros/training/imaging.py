@@ -23,7 +23,7 @@ class Lighting(NamedTuple):
     gain: Tensor
     """(B, 3, k, k): a coarse map that is stretched over the picture."""
     coarseness: Tensor
-    """Above 1 the resolution is halved, and above 2 quartered."""
+    """The resolution is halved above 1, and again above 2 and above 3."""
     motion: Tensor
     """(B, 2): the blur's x and y, in pixels."""
     noise: Tensor
@@ -73,7 +73,7 @@ def relight(rgb: Tensor, lighting: Lighting, longest_blur: float) -> Tensor:
     rgb = (MID_GREY + (rgb - MID_GREY) * lighting.contrast) * functional.interpolate(
         lighting.gain, side, mode="bilinear"
     )
-    for level in (1, 2):
+    for level in (1, 2, 3):
         small = functional.avg_pool2d(rgb, 2**level, ceil_mode=True)
         blurred = functional.interpolate(small, scale_factor=2**level, mode="bilinear")[..., :side, :side]
         rgb = torch.where(lighting.coarseness > level, blurred, rgb)

@@ -45,6 +45,8 @@ class Samples(Options):
     occlusion: float = option(0.25, "Share with a patch of scenery over part of the target.", SHARE)
     blur: float = option(14.0, "Longest motion blur.", (0.0, 128.0), "px")
     dark: float = option(0.0, "Share whose search crop has a tenth to a half of the light.", SHARE)
+    distant: float = option(0.0, "Share whose target has, or had at first, a half to an eighth of the detail.", SHARE)
+    turned: float = option(0.0, "Share whose first template lies at a right angle to the search crop.", SHARE)
     absent: float = option(0.125, "Share whose templates show another object than the search crop.", SHARE)
     absent_kin: float = option(0.3, "Share of those in which the two objects are of one class.", SHARE)
     hidden: float = option(0.0, "Share whose target is wholly covered, in its own scene.", SHARE)

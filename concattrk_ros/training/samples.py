@@ -67,8 +67,8 @@ class Sampler:
         wanted = torch.where(absent, stranger, target)
         still = pool.far[target].diff()[:, 0] == 1
         warp = options.warp * torch.where(still, 1.0, 0.5) * torch.where(pool.place[target, 3] > 0, 1.4, 1.0)
-        mirror, backdrop, look = self._sign(0.5), self._backdrop(pool), self._look()
-        first = self._template(pool, self._among(pool.far[wanted]), mirror, warp, backdrop, look, recent=False)
+        mirror, backdrop, (first_look, look) = self._sign(0.5), self._backdrop(pool), self._looks()
+        first = self._template(pool, self._among(pool.far[wanted]), mirror, warp, backdrop, first_look, recent=False)
         recent = self._template(pool, self._among(pool.near[wanted]), mirror, warp, backdrop, look, recent=True)
 
         side = self._geometry.search_size
@@ -111,6 +111,9 @@ class Sampler:
         rgb = self._staged(cutout, scenery, 0.45 * warp)
         rgb = rgb.lerp(scenery.flip(2, 3), self._occluder(cutout.box, side, options.occlusion / 3, 0.8))
         size = cutout.box[:, 2:] * self._normal(size_error, 2).exp()
+        if options.turned and not recent:
+            turned = self._chance(options.turned, 1)
+            rgb, size = torch.where(_each(turned), rgb.transpose(2, 3), rgb), torch.where(turned, size.flip(1), size)
         return self._lit(rgb, look, 0.7, 0.0, min(options.blur, TEMPLATE_BLUR_PX)), size * self._zoom(size)
 
     def _cut(
@@ -170,14 +173,18 @@ class Sampler:
         patch = torch.cat([centre + size * self._uniform(-0.7, 0.7, 2), size * self._uniform(0.2, largest, 2)], 1)
         return self._rounded_box(patch, side, 12.0) * _each(self._chance(share))
 
-    def _look(self) -> Look:
+    def _looks(self) -> tuple[Look, Look]:
+        """The first template's, and the later crops'. A distant target has receded, come closer, or stayed far."""
         light = self._options.light
-        return Look(
+        look = Look(
             self._chance(0.25 * light),
             self._normal(0.25 * light).exp() * ~self._chance(0.12 * light),
             1 + light * self._uniform(-0.4, 0.1),
             (1 * self._chance(0.28 * light) + 0.5) + 1 * self._chance(0.1 * light),
         )
+        far, lot = self._uniform(1.2, 3.5) * self._chance(self._options.distant), self._uniform(0, 1)
+        first, later = (torch.maximum(look.coarseness, far * chosen) for chosen in (lot > 0.55, lot < 0.8))
+        return look._replace(coarseness=first), look._replace(coarseness=later)
 
     def _lit(self, rgb: Tensor, look: Look, strength: float, dark: float, blur: float) -> Tensor:
         """The sample's look, and on top of it this one frame's."""

@@ -103,10 +103,25 @@ def test_a_hidden_target_is_absent_and_gone(blocks):
     assert ((wanted - shown).abs().amax(1) > 10).all()
 
 
+def test_a_turned_template_has_its_size_turned_too(blocks):
+    batch = draw(blocks, turned=0.5)
+    assert 10 < (batch.sizes[:64, 1] > batch.sizes[:64, 0]).sum() < 54
+    torch.testing.assert_close(seen_boxes(batch.templates[:64])[:, 2:], batch.sizes[:64], atol=1, rtol=0.2)
+
+
+def test_a_distant_target_loses_detail_in_one_view_or_both_and_stays_in_place(blocks):
+    near, far = draw(blocks), draw(blocks, distant=1.0)
+    edges = [batch.templates.diff().abs().amax((1, 2, 3)) for batch in (near, far)]
+    first, recent = (edges[1] < 0.8 * edges[0]).chunk(2)
+    assert min((first & ~recent).sum(), (recent & ~first).sum(), (first & recent).sum()) > 5
+    assert (first | recent).float().mean() > 0.9
+    assert (seen_boxes(far.search)[:, :2] - far.box[:, :2]).abs().mean() < 1.2
+
+
 def test_sampling_never_reads_a_value_back_or_mixes_devices(blocks):
     meta = torch.device("meta")
     pool = Pool(*(column.to(meta) for column in pools(blocks).at(0)))
-    batch = Sampler(dataclasses.replace(Samples(), hidden=0.1, dark=0.1), GEOMETRY, 4, meta)(pool)
+    batch = Sampler(dataclasses.replace(Samples(), hidden=0.1, dark=0.1, turned=0.1), GEOMETRY, 4, meta)(pool)
     assert {tensor.device for tensor in batch} == {meta}
 
 
