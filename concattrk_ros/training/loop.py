@@ -24,7 +24,7 @@ from concattrk_ros.training.recipe import Recipe
 from concattrk_ros.training.run_folder import RunFolder
 from concattrk_ros.training.samples import Sampler
 from concattrk_ros.training.schedule import Progress, learning_rate
-from concattrk_ros.training.weights import build_objective
+from concattrk_ros.training.weights import AFTER, build_objective
 
 EARLY_LOG_STEPS = (1, 10)
 """Also logged, counted from a sitting's start: a broken or slow run shows at once."""
@@ -61,7 +61,9 @@ class Sitting:
         self._recipe, self._folder, self._ranks, run = recipe, folder, ranks, recipe.run
         if run.batch % ranks.size or run.batch < 2 * ranks.size:
             raise InputError(f"run.batch is {run.batch}: {ranks.size} processes cannot each take the same 2 or more")
-        objective, self._provenance = build_objective(recipe, resuming=folder.header is not None)
+        objective, self._provenance = build_objective(
+            recipe, so_far=folder.weights if folder.weights.exists() else None
+        )
         geometry = objective.network.geometry
         self._learner = Learner(objective, recipe, ranks)
         self._progress = Progress()
@@ -151,7 +153,7 @@ class Sitting:
         layouts = " and ".join(dict.fromkeys(dataset.layout for dataset in recipe.data))
         origin = self._provenance.get("training") or Path(recipe.start.backbone).name or "random weights"
         training = f"{self._progress.step * recipe.run.batch} samples of {layouts} data by recipe {recipe.name}"
-        provenance = {**self._provenance, "training": f"{training}, after {origin}"}
+        provenance = {**self._provenance, "training": training + AFTER + origin}
         save_checkpoint(self._learner.objective.network, self._folder.weights, provenance)
         self._folder.save_curves(self._history, plot=plot)
 

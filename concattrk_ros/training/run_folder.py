@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import dataclasses
 import json
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from torch import Tensor
 from concattrk_ros.errors import InputError, one_line
 from concattrk_ros.files import replacing
 from concattrk_ros.runtime.bundle import CHECKPOINT
-from concattrk_ros.training.recipe import Recipe
+from concattrk_ros.training.recipe import Recipe, Samples
 
 FORMAT_VERSION = 1
 STATE = "state.safetensors"
@@ -42,6 +43,8 @@ class RunFolder:
             raise InputError(f"{path / STATE} is damaged ({one_line(error)}): choose another --out") from error
         if newer:
             raise InputError(f"{path / STATE} was written by a later release: upgrade concattrk_ros")
+        for name, default in dataclasses.asdict(Samples()).items():  # An earlier release had fewer.
+            earlier.setdefault(f"samples.{name}", default)
         for name in sorted({*earlier, *self._recipe}):
             if (old := earlier.get(name)) != (new := self._recipe.get(name)):
                 raise InputError(f"{path} holds a run with {name} = {old}, not {new}: choose another --out")

@@ -19,6 +19,8 @@ from concattrk_ros.training.objective import Objective, objective_type
 from concattrk_ros.training.recipe import Recipe, section
 
 HUB_FILE = "model.safetensors"
+AFTER = ", after "
+"""Between the stages in a checkpoint's provenance, the latest first."""
 
 
 def open_checkpoint(name: str) -> tuple[TrackerNetwork, dict[str, str]]:
@@ -27,9 +29,15 @@ def open_checkpoint(name: str) -> tuple[TrackerNetwork, dict[str, str]]:
     return load_checkpoint(path if path.suffix == ".safetensors" else Bundle.open(name).folder / CHECKPOINT)
 
 
-def build_objective(recipe: Recipe, *, resuming: bool = False) -> tuple[Objective, dict[str, str]]:
-    """The objective around the recipe's network, and the provenance of the checkpoint that it goes on from, if any."""
-    earlier, provenance = open_checkpoint(recipe.start.checkpoint) if recipe.start.checkpoint else (None, {})
+def build_objective(recipe: Recipe, *, so_far: Path | None = None) -> tuple[Objective, dict[str, str]]:
+    """The objective around the recipe's network, and the provenance of the checkpoint that it goes on from, if any.
+
+    A run that resumes gives its weights `so_far`: the model that it started from may have been replaced since.
+    """
+    start = str(so_far or recipe.start.checkpoint)
+    earlier, provenance = open_checkpoint(start) if start else (None, {})
+    if so_far:
+        provenance["training"] = provenance["training"].partition(AFTER)[2]
     config = {"family": earlier.family, **dataclasses.asdict(earlier.config)} if earlier else {}
     config.update(recipe.network)
     family = config.pop("family", None)
@@ -48,7 +56,7 @@ def build_objective(recipe: Recipe, *, resuming: bool = False) -> tuple[Objectiv
     try:
         if earlier:
             objective.go_on_from(earlier)
-        elif origin and not resuming:
+        elif origin:
             objective.load_backbone(pretrained_weights(origin))
     except InputError:
         raise

@@ -9,10 +9,12 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save
 
 from concattrk_ros import Box, Tracker
 from concattrk_ros.errors import ConcatTrkError, InputError
+from concattrk_ros.networks.checkpoint import save_checkpoint
 from concattrk_ros.networks.export import export_bundle
 from concattrk_ros.training import losses
 from concattrk_ros.training.distillation import Teacher
@@ -89,6 +91,21 @@ def test_a_resumed_run_equals_one_that_never_paused(tiny, tmp_path, changes):
     train(recipe, tmp_path / "whole")
     assert [train(recipe, tmp_path / "paused", pause_after=0).step for _ in range(4)] == [1, 2, 3, 3]
     assert_same_state(tmp_path / "whole", tmp_path / "paused")
+
+
+def test_a_run_resumes_after_its_starting_model_is_replaced_and_settings_are_added(tiny, tmp_path):
+    start, state = tmp_path / "start.safetensors", tmp_path / "run" / "state.safetensors"
+    recipe = Recipe.load(tiny, [f"start.checkpoint={start}"])
+    save_checkpoint(build_objective(Recipe.load(tiny))[0].network, start, {"training": "the old"})
+    train(recipe, state.parent, pause_after=0)
+    save_checkpoint(build_objective(Recipe.load(tiny, ["network.recall=8"]))[0].network, start, {"training": "the new"})
+    with safe_open(state, "pt") as file:
+        header = {key: text.replace('"samples.turned": 0.0, ', "") for key, text in file.metadata().items()}
+        assert header != file.metadata()
+    state.write_bytes(save(load_file(state), header))
+    assert train(recipe, state.parent).step == 4
+    provenance = open_checkpoint(str(state.with_name("weights.safetensors")))[1]
+    assert provenance["training"] == "16 samples of videos data by recipe tiny, after the old"
 
 
 def test_a_wall_clock_budget_ends_the_run(tiny, tmp_path):
