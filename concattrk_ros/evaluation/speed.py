@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import multiprocessing
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
@@ -80,6 +81,17 @@ class Stopwatch:
 
         setattr(owner, method, timed)
 
+    @contextlib.contextmanager
+    def wrapping(self, owners: Collection[Any], method: str, stage: str) -> Iterator[None]:
+        """For a while only: a wrapper refers to its owner, which would otherwise outlive its use."""
+        for owner in owners:
+            self.wrap(owner, method, stage)
+        try:
+            yield
+        finally:
+            for owner in owners:
+                delattr(owner, method)
+
 
 def footage(size: tuple[int, int], task: str, frames: int = DISTINCT_FRAMES) -> Footage:
     landscape, zoom = Landscape(), size[1] / LARGE_VIEW_HEIGHT if task == "large" else 1.0
@@ -121,8 +133,9 @@ class Race:
         """`frames` of each clip, taken together."""
         steps: dict[str, list[tuple[float, ...]]] = {label: [] for label in self._trackers}
         for clip in clips:
-            for label, step in self._turns(clip, frames):
-                steps[label].append(step)
+            with self._watch.wrapping(set(clip.loop), "crop", "crop"):
+                for label, step in self._turns(clip, frames):
+                    steps[label].append(step)
         timings = {}
         for label, tracker in self._trackers.items():
             tracking, wall, cpu, looks, *stages = np.array(steps[label]).T
@@ -135,8 +148,6 @@ class Race:
 
     def _turns(self, clip: Footage, frames: int) -> Iterator[tuple[str, tuple[float, ...]]]:
         """Each tracker's first turn is a warm-up."""
-        for frame in set(clip.loop):
-            self._watch.wrap(frame, "crop", "crop")
         for tracker in self._trackers.values():
             tracker.start(clip.first, clip.box, 0.0)
         for turn in range(0, TURN_FRAMES + frames, TURN_FRAMES):
@@ -145,8 +156,6 @@ class Race:
                     step = self._step(tracker, clip.loop[index % len(clip.loop)], (index + 1) / clip.fps)
                     if turn:
                         yield label, step
-        for frame in set(clip.loop):
-            del frame.crop  # The wrapper refers to its frame, which would then outlive the clip.
 
     def _step(self, tracker: AnyTracker, frame: Frame, stamp: float) -> tuple[float, ...]:
         watch = self._watch
