@@ -22,6 +22,8 @@ from concattrk_ros.training.weights import open_checkpoint
 
 CONSTRAINT_RATE = 0.13
 """The branch starts as a sensible blend, which a full rate would wreck."""
+RECALL_RATE = 2.5
+"""The module is often new, in a network that is already trained."""
 FIRST_ONLY, FUSED_ONCE, POISONED = 0.4, 0.4, 0.04
 """Shares of the samples whose template is never refreshed, is refreshed once, and takes in a wrong view."""
 
@@ -34,6 +36,7 @@ class ConcatTrkOptions(Options):
         choices=("quality", "siamban"),
     )
     constraint: bool = option(True, "Whether the template-constraint branch is trained.")
+    features: bool = option(True, "Whether the backbone, fusion and embedding are. If not, descriptors stay the same.")
     backbone_rate: float = option(0.27, "The backbone's learning rate, as a share of the rest's.", (0.0, 1.0))
     hard_negatives: float = option(0.0, "Weight of the loss on each crop's highest wrong score.", (0.0, 100.0))
     teacher: str = option("", "A shipped model, a bundle or a checkpoint to distil from.")
@@ -59,6 +62,9 @@ class ConcatTrkObjective(Objective):
     def __init__(self, network: ConcatTrk, options: ConcatTrkOptions) -> None:
         super().__init__(network, options)
         network.constraint.requires_grad_(options.constraint)
+        self._frozen = [] if options.features else [network.backbone, network.fusion, network.embedding]
+        for part in self._frozen:
+            part.requires_grad_(False)
         self._teacher: Teacher | Original | None = None
         if options.imitate != "nothing":
             self._teacher = Original(open_checkpoint(options.teacher)[0], network, front=options.imitate == "front")
@@ -67,8 +73,9 @@ class ConcatTrkObjective(Objective):
 
     def train(self, mode: bool = True) -> ConcatTrkObjective:
         super().train(mode)
-        if self.options.imitate == "features":  # The inherited statistics are better than a small batch's.
-            for layer in self.modules():
+        # In imitation, the inherited statistics are better than a small batch's.
+        for part in [self] if self.options.imitate == "features" else self._frozen:
+            for layer in part.modules():
                 if isinstance(layer, nn.BatchNorm2d):
                     layer.eval()
         return self
@@ -110,6 +117,8 @@ class ConcatTrkObjective(Objective):
     def rate_scale(self, name: str) -> float:
         if name.startswith("network.constraint."):
             return CONSTRAINT_RATE
+        if name.startswith("network.recall."):
+            return RECALL_RATE
         return self.options.backbone_rate if name.startswith("network.backbone.") else 1.0
 
     def _template(self, batch: Batch) -> Tensor:

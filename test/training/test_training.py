@@ -108,6 +108,14 @@ def test_a_run_resumes_after_its_starting_model_is_replaced_and_settings_are_add
     assert provenance["training"] == "16 samples of videos data by recipe tiny, after the old"
 
 
+def test_with_frozen_features_only_what_follows_them_learns(tiny, tmp_path):
+    recipe = Recipe.load(tiny, ["objective.features=false", "network.recall=8"])
+    train(recipe, tmp_path)
+    before, after = build_objective(recipe)[0].state_dict(), load_file(tmp_path / "state.safetensors")
+    moved = {name.split(".")[1] for name in before if not torch.equal(before[name], after[f"model/{name}"])}
+    assert moved == {"recall", "matching", "constraint", "head"}
+
+
 def test_a_wall_clock_budget_ends_the_run(tiny, tmp_path):
     progress = train(Recipe.load(tiny, ["run.steps=0", "run.seconds=1"]), tmp_path)
     assert (progress.share, progress.seconds >= 1) == (1, True)
