@@ -37,6 +37,11 @@ class Sighting(NamedTuple):
     twin: Box | None = None
     """The other candidate, if it looks just like the match."""
 
+    @property
+    def alone(self) -> bool:
+        """Whether there was no other candidate."""
+        return self.view is None
+
 
 class Doubt:
     def __init__(self, matcher: Matcher, templates: Templates, identity: Identity, home: Box) -> None:
@@ -107,7 +112,7 @@ class Doubt:
         if not settings.search or self._traced or (self.unbroken and score >= enough):
             return None
         self._search = self._search or Search(self._identity.snapshot, frame.bounds)
-        place = confined(self._search.next_place(frame, self.home, guess, scan=sighting.view is None), frame.bounds)
+        place = confined(self._search.next_place(frame, self.home, guess, scan=sighting.alone), frame.bounds)
         matches = self._matcher.find(frame, next(self._search_templates), place, settings)
         found = max(matches, key=lambda each: each.score * each.plausibility)
         if found.score < settings.sure_score or found.box.iou(guess) >= SMOOTH_IOU:

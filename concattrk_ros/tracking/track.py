@@ -113,8 +113,8 @@ class Track:
         if self._doubt is None or not self._doubt.moved:
             self._identity.twin.observe(previous, box, twin, seconds, trusted=held_before and self._doubt is None)
         self.sure = held_before and self._doubt is None and strong and match.score >= settings.refresh_score
-        alone = sighting.view is None and not (course or self._identity.twin.near)
-        self._patch = Patch(frame, box) if self.sure and alone else None
+        alone = sighting.alone and not (course or self._identity.twin.near)
+        self._patch = Patch(frame, box) if self.sure and alone and 2 * seconds <= settings.look_interval else None
         self._box, self._since_look_s, self._looked_with = box, 0.0, settings
         return match.score, self._state(match.score, contested, settings)
 
