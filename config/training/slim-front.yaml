@@ -1,4 +1,4 @@
-# The first of two steps that make `concattrk-lite` faster: a dense front learns to replace its early blocks.
+# The first of the steps that make `concattrk-lite` faster: a dense front learns to replace its early blocks.
 network:
   front: [32, 64]
   expansion: 4

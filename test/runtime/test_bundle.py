@@ -20,7 +20,7 @@ def edit_manifest(folder, change):
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-@pytest.mark.parametrize("model", ["concattrk", LITE])
+@pytest.mark.parametrize("model", ["concattrk", LITE, "concattrk-slim"])
 def test_shipped_bundles_are_small_and_state_their_terms(model):
     bundle = Bundle.open(model)
     assert sum(file.stat().st_size for file in bundle.folder.iterdir()) <= 25e6

@@ -58,6 +58,13 @@ def test_both_steps_come_closer_to_the_teacher_and_the_result_exports(tmp_path):
     export_bundle(whole, tmp_path / "bundle", {})
 
 
+def test_the_recipes_lead_to_the_shipped_slim_network():
+    network = {**Recipe.load("slim").network, **Recipe.load("slim-recall").network}
+    assert (
+        dataclasses.replace(open_checkpoint(LITE)[0].config, **network) == open_checkpoint("concattrk-slim")[0].config
+    )
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
