@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point32, PolygonStamped
 from std_msgs.msg import Header
 
@@ -37,6 +38,11 @@ def polygon_message(box: Box | None, header: Header) -> PolygonStamped:
         corners = (box.x, box.y), (box.x + box.w, box.y + box.h)
         message.polygon.points = [Point32(x=float(x), y=float(y)) for x, y in corners]
     return message
+
+
+def naming(header: Header) -> Header:
+    """The header of a selection on this frame. A stamp of zero would ask for the newest, so it is moved by 1 ns."""
+    return Header(stamp=Time(nanosec=1), frame_id=header.frame_id) if header.stamp == Time() else header
 
 
 def set_xyz(target: Any, values: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from concattrk_ros.ros.boxes import polygon_message
+from concattrk_ros.ros.boxes import naming, polygon_message
 from concattrk_ros.ros.images import byte_array, image_message, time_message
 from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import Finished, ManagedNode
@@ -90,7 +90,7 @@ class ReplayNode(ManagedNode):
             for topic, message in messages:
                 self._out[topic].publish(message)
             for box in moment.selections if self._selecting else ():
-                self._select_out.publish(polygon_message(box, header))
+                self._select_out.publish(polygon_message(box, naming(header)))
 
 
 def _header(recorded: Any) -> Header:

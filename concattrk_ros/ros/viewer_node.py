@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from concattrk_ros.errors import InputError
-from concattrk_ros.ros.boxes import polygon_message
+from concattrk_ros.ros.boxes import naming, polygon_message
 from concattrk_ros.ros.images import published_topics
 from concattrk_ros.ros.process import Finished, ManagedNode
 from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
@@ -64,7 +64,7 @@ class ViewerNode(ManagedNode):
 
     def _on_box(self, box: Box, picture: tuple[Frame, Header]) -> None:
         try:
-            self._select_out.publish(polygon_message(selected_box(box, picture[0]), picture[1]))
+            self._select_out.publish(polygon_message(selected_box(box, picture[0]), naming(picture[1])))
         except InputError as error:
             self._notice(f"{error}. Try again.")
         else:

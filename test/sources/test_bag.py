@@ -165,3 +165,12 @@ def test_what_the_tracker_accepted_counts_and_a_dropped_frame_has_a_stand_in(tmp
     messages.selection("/concattrk/selected", 8.5, None).selection("/concattrk/selected", 16.5, None)
     messages.selection("/concattrk/selected", 19, OTHER, 14)  # Drawn before the second stop, but sent after it.
     assert cues(tmp_path, messages, [*PICTURES[:4], None, *PICTURES[5:]]) == ({5: BOX, 9: "stop", 14: OTHER}, [])
+
+
+@pytest.mark.parametrize(("stamped", "frame"), [(lambda index: index, 0), (lambda index: 0, 2)], ids=["first", "all"])
+def test_an_accepted_selection_stamped_zero_goes_to_its_own_frame(tmp_path, stamped, frame):
+    messages = Messages()
+    messages.header = lambda index: Messages().header(stamped(index) - 30 * FIRST_STAMP_S)
+    messages.images("/image", "rgb8", PICTURES).selection("/concattrk/selected", 2.5, BOX, 0)
+    moments = open_source(write_sqlite(tmp_path / "flight", messages.records), 30).moments()
+    assert [index for index, moment in enumerate(moments) if moment.selections] == [frame]

@@ -54,8 +54,8 @@ class Bag(Source):
         if schedule.unused:
             self._recording.warn(f"{schedule.unused} of the recorded selections name a frame that is not in the bag")
 
-    def _recorded(self, roles: tuple[str, ...]) -> Iterator[tuple[Moment, tuple[float, float]]]:
-        """Each frame, with when it and the next one were recorded."""
+    def _recorded(self, roles: tuple[str, ...]) -> Iterator[tuple[Moment, tuple[float, float, float]]]:
+        """Each frame, with when it was recorded, and the next one's stamp and time of recording."""
         role_of = {topic: role for role, topic in self._companions.items() if role in roles}
         held: Moment | None = None
         others: deque[tuple[str, Any]] = deque(maxlen=MAX_OTHERS)
@@ -70,14 +70,15 @@ class Bag(Source):
             except InputError as error:
                 damaged, cause = damaged + 1, str(error)
                 continue
+            header = message.content.header
+            moment = Moment(frame, stamp_seconds(header), frame_id=header.frame_id)
             if held:
-                yield held._replace(others=tuple(others)), (held_time, message.time)
+                yield held._replace(others=tuple(others)), (held_time, moment.stamp, message.time)
                 others.clear()
-            header, held_time = message.content.header, message.time
-            held = Moment(frame, stamp_seconds(header), frame_id=header.frame_id)
+            held, held_time = moment, message.time
         if held is None:
             raise InputError(f"{self.topic} in {self._recording.path} has no usable image: {cause}")
-        yield held._replace(others=tuple(others)), (held_time, math.inf)
+        yield held._replace(others=tuple(others)), (held_time, math.nan, math.inf)
         if damaged:
             self._recording.warn(f"{damaged} of the images on {self.topic} are left out: {cause}")
 

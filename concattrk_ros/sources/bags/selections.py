@@ -19,8 +19,8 @@ STAND_IN_S = 0.1
 
 class Selection(NamedTuple):
     time: float
-    stamp: float
-    """Zero for the newest frame."""
+    stamp: float | None
+    """None for the newest frame."""
     box: Box | None
     """None ends the track."""
 
@@ -29,11 +29,13 @@ def selections_in(messages: Iterable[Message]) -> list[Selection]:
     selections = []
     for topic, time, content in messages:
         points = None if content is None else content.polygon.points
+        accepted = topic.name.endswith("/selected")
         if points is not None and len(points) == 2:
-            box = Box.between(points[0].x, points[0].y, points[1].x, points[1].y)
-            selections.append(Selection(time, stamp_seconds(content.header), box))
-        elif points == [] and topic.name.endswith("/selected"):
-            selections.append(Selection(time, 0.0, None))
+            box, stamp = Box.between(points[0].x, points[0].y, points[1].x, points[1].y), stamp_seconds(content.header)
+            # Zero asks for the newest frame, but an accepted selection always carries its frame's own stamp.
+            selections.append(Selection(time, stamp if stamp or accepted else None, box))
+        elif points == [] and accepted:
+            selections.append(Selection(time, None, None))
     return selections
 
 
@@ -45,17 +47,17 @@ class Schedule:
         self._later = deque(selections)
         self._near: list[Selection] = []
 
-    def due(self, stamp: float, time: float, next_time: float) -> list[Selection]:
+    def due(self, stamp: float, time: float, next_stamp: float, next_time: float) -> list[Selection]:
         """For the frame recorded at `time`, which stayed the newest until `next_time`."""
         while self._later and self._later[0].time < max(time + REACH_S, next_time):
             self._near.append(self._later.popleft())
         due: list[Selection] = []
         waiting: list[Selection] = []
         for selection in self._near:
-            if selection.stamp:
-                now = -STAMP_TOLERANCE_S < stamp - selection.stamp < STAND_IN_S
-            else:
+            if selection.stamp is None or selection.stamp == stamp == next_stamp:  # Some cameras stamp all alike.
                 now = selection.time < next_time
+            else:
+                now = -STAMP_TOLERANCE_S < stamp - selection.stamp < STAND_IN_S
             if now or selection.time > time - REACH_S:
                 (due if now else waiting).append(selection)
         # A late selection for this frame came after, and so overrules, requests that name later frames.
