@@ -66,3 +66,11 @@ def test_true_half_precision_reproduces_the_reference(model, monkeypatch):
     for level in (0, 255):
         flat = flight_frames(1)[0] * 0 + level
         assert torch.isfinite(torch.tensor(backend.encode(flat[:side, :side], (60, 60), template))).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_graphs_are_right_even_if_nothing_stays_in_fp32(model, tmp_path):
+    from support.half_precision import HalfPrecisionBackend
+
+    bundle = Bundle.open(model)
+    verify(HalfPrecisionBackend(bundle, tmp_path), bundle)

@@ -20,6 +20,14 @@ def test_every_graph_builds(model):
     assert builder.timings()
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_the_fp32_graphs_build(model, tmp_path):
+    from concattrk_ros.runtime.tensorrt.fp32 import write_fp32_graph
+
+    graph = write_fp32_graph(Bundle.open(model).graph("locate"), tmp_path / "locate.onnx")
+    assert len(PlanBuilder(trt, LOGGER, fp16=False).build(graph)) > 1000
+
+
 def test_damaged_timings_are_ignored():
     assert PlanBuilder(trt, LOGGER, b"not a timing cache").build(Bundle.open(MODELS[0]).graph("fuse"))
 

@@ -81,10 +81,25 @@ def test_an_engine_copied_from_another_gpu_is_rebuilt(gpu, tmp_path, caplog):
 
 @pytest.mark.parametrize("gain", [0.8, float("nan")])
 def test_an_engine_with_wrong_outputs_is_refused_and_not_cached(gpu, tmp_path, gain):
-    gpu.output_gain = gain
-    with pytest.raises(BackendError, match="does not reproduce the reference"):
+    gpu.output_gains = {"f16": gain, "f32": gain}
+    with pytest.raises(BackendError, match=r"does not reproduce the reference.*use another model"):
         Tracker(LITE, "tensorrt")
-    assert not engines(tmp_path)
+    assert gpu.builds == 6
+    assert not [file for file in tmp_path.rglob("*") if file.is_file()]  # No timings either.
+
+
+def test_an_engine_that_fails_in_fp16_is_built_in_fp32_once(gpu, caplog):
+    gpu.output_gains["f16"] = 0.8
+    assert "FP32" in Tracker(LITE, "tensorrt").backend.description
+    assert "again with FP32" in caplog.text
+    restarted = Tracker(LITE, "tensorrt")
+    assert gpu.builds == 6
+    assert follow(restarted, flight_frames(10), FLIGHT.target(0))[-1].box.iou(FLIGHT.target(9)) > 0.6
+
+
+def test_tensorrt_keeps_its_default_tactics(gpu):
+    Tracker(LITE, "tensorrt")
+    gpu.trt.Builder().create_builder_config().set_tactic_sources.assert_not_called()
 
 
 def test_auto_prefers_tensorrt_on_a_gpu(gpu, monkeypatch):

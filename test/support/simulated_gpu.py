@@ -16,7 +16,9 @@ from concattrk_ros.runtime.cpu import ov
 
 class SimulatedGpu:
     def __init__(self):
-        self.name, self.output_gain = "Simulated GPU", 1.0
+        self.name = "Simulated GPU"
+        self.output_gains = {"f16": 1.0, "f32": 1.0}
+        """By the precision of an engine's templates."""
         self.builds, self.allocations, self.uploads = 0, [], []
         self._thread = threading.local()
         context = SimpleNamespace(push=lambda: self._nest(1), pop=lambda: self._nest(-1))
@@ -87,7 +89,7 @@ class SimulatedGpu:
         core = ov.Core()
         model = core.compile_model(core.read_model(plan, b""), "CPU", {"INFERENCE_NUM_THREADS": 1})
         ports = {name(port): port for port in (*model.inputs, *model.outputs)}
-        addresses = {}
+        addresses, precision = {}, ports["template"].element_type.get_type_name()
 
         def tensor(port):
             return self._view(addresses[name(port)], port.element_type.to_dtype(), tuple(port.shape))
@@ -95,7 +97,7 @@ class SimulatedGpu:
         def run():
             results = model([tensor(port) for port in model.inputs])
             for port in model.outputs:
-                tensor(port)[:] = results[port] * self.output_gain
+                tensor(port)[:] = results[port] * self.output_gains[precision]
 
         context = SimpleNamespace(
             set_tensor_address=addresses.__setitem__, execute_async_v3=lambda queue: queue.append(run) or True

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 NORM_EPSILON = 1e-6
+NORM_DIVISOR = 8
+"""Normalising undoes it. It keeps the squares within FP16, in which TensorRT 8.5 may compute whatever it is asked."""
 MLP_RATIO = 4
 
 
@@ -29,7 +31,8 @@ class Norm(nn.LayerNorm):
     def forward(self, x: Tensor) -> Tensor:
         if self.weight is not None and self.weight.dtype == torch.float32:
             return super().forward(x)
-        normed = functional.layer_norm(x.float(), self.normalized_shape, eps=self.eps).to(x.dtype)
+        shrunk, epsilon = x.float() / NORM_DIVISOR, self.eps / NORM_DIVISOR**2
+        normed = functional.layer_norm(shrunk, self.normalized_shape, eps=epsilon).to(x.dtype)
         return normed if self.weight is None else normed * self.weight + self.bias
 
     def fold_into(self, *layers: nn.Linear) -> None:

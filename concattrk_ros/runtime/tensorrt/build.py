@@ -16,20 +16,19 @@ class PlanBuilder:
     """Builds the graphs of one model, sharing kernel timings between them.
 
     `trt` is the `tensorrt` module, or another with its API: TensorRT for RTX builds with no GPU.
+    Without `fp16`, the graphs must hold no FP16 tensor: see `write_fp32_graph`.
     """
 
-    def __init__(self, trt: ModuleType, logger: Any, timings: bytes = b"") -> None:
+    def __init__(self, trt: ModuleType, logger: Any, timings: bytes = b"", *, fp16: bool = True) -> None:
         self._trt, self._logger = trt, logger
         self._builder = trt.Builder(logger)
         # From TensorRT 10 a network can take every layer's precision from the file; 11 has no other way.
         self._strongly_typed = "STRONGLY_TYPED" in trt.NetworkDefinitionCreationFlag.__members__
         self._config = self._builder.create_builder_config()
         self._config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, WORKSPACE_BYTES)
-        if not self._strongly_typed:
+        if fp16 and not self._strongly_typed:
             self._config.set_flag(trt.BuilderFlag.FP16)
             self._config.set_flag(trt.BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
-            # cuDNN's tactics lengthen the build and make the runtime load that whole library.
-            self._config.set_tactic_sources(self._config.get_tactic_sources() & ~(1 << int(trt.TacticSource.CUDNN)))
         self._timings = self._config.create_timing_cache(timings)
         if self._timings is None or not self._config.set_timing_cache(self._timings, False):
             self._timings = self._config.create_timing_cache(b"")

@@ -62,7 +62,7 @@ class _Engine:
             shape = tuple(self._engine.get_tensor_shape(name))
             dtype = np.dtype(NUMPY_TYPES[self._engine.get_tensor_dtype(name).name])
             if name in TEMPLATE_TENSORS:
-                self.template_bytes = int(np.prod(shape)) * dtype.itemsize
+                self.template_bytes, self.bits = int(np.prod(shape)) * dtype.itemsize, 8 * dtype.itemsize
             else:
                 host = cuda.pagelocked_empty(shape, dtype)
                 self._buffers[name] = host, cuda.mem_alloc(host.nbytes)
@@ -90,11 +90,11 @@ class TensorRtBackend(Backend[Any]):
     name = "tensorrt"
 
     def __init__(self, gpu: Gpu, plans: Mapping[str, bytes]) -> None:
-        self.description = f"TensorRT {trt.__version__} on {gpu.name} (FP16)"
         with gpu.current():
             runtime = trt.Runtime(gpu.logger)
             self._engines = {graph: _Engine(runtime, graph, plan) for graph, plan in plans.items()}
             self._stream = cuda.Stream()
+        self.description = f"TensorRT {trt.__version__} on {gpu.name} (FP{self._engines['locate'].bits})"
         # Attributes are released in the order they were set, and these two must outlive the engines.
         self._runtime, self._gpu = runtime, gpu
 
