@@ -94,6 +94,7 @@ def test_an_engine_that_fails_in_fp16_is_built_in_fp32_once(gpu, caplog):
     assert "again with FP32" in caplog.text
     restarted = Tracker(LITE, "tensorrt")
     assert gpu.builds == 6
+    assert "FP32" in restarted.backend.description
     assert follow(restarted, flight_frames(10), FLIGHT.target(0))[-1].box.iou(FLIGHT.target(9)) > 0.6
 
 

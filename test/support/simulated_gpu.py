@@ -18,7 +18,6 @@ class SimulatedGpu:
     def __init__(self):
         self.name = "Simulated GPU"
         self.output_gains = {"f16": 1.0, "f32": 1.0}
-        """By the precision of an engine's templates."""
         self.builds, self.allocations, self.uploads = 0, [], []
         self._thread = threading.local()
         context = SimpleNamespace(push=lambda: self._nest(1), pop=lambda: self._nest(-1))
@@ -87,9 +86,11 @@ class SimulatedGpu:
             return min(port.names, key=len)  # OpenVINO adds the names of the nodes that it merged.
 
         core = ov.Core()
-        model = core.compile_model(core.read_model(plan, b""), "CPU", {"INFERENCE_NUM_THREADS": 1})
+        graph = core.read_model(plan, b"")
+        model = core.compile_model(graph, "CPU", {"INFERENCE_NUM_THREADS": 1})
         ports = {name(port): port for port in (*model.inputs, *model.outputs)}
-        addresses, precision = {}, ports["template"].element_type.get_type_name()
+        addresses = {}
+        halved = any(node.get_output_element_type(0) == ov.Type.f16 for node in graph.get_ops())
 
         def tensor(port):
             return self._view(addresses[name(port)], port.element_type.to_dtype(), tuple(port.shape))
@@ -97,7 +98,7 @@ class SimulatedGpu:
         def run():
             results = model([tensor(port) for port in model.inputs])
             for port in model.outputs:
-                tensor(port)[:] = results[port] * self.output_gains[precision]
+                tensor(port)[:] = results[port] * self.output_gains["f16" if halved else "f32"]
 
         context = SimpleNamespace(
             set_tensor_address=addresses.__setitem__, execute_async_v3=lambda queue: queue.append(run) or True

@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from typing import NamedTuple
 
 from concattrk_ros.errors import BackendError
 from concattrk_ros.files import cache_directory, replacing
 from concattrk_ros.runtime.bundle import GRAPHS, Bundle
+
+FP32_MARK = "fp32"
+"""An empty member of the archive."""
+
+
+class Plans(NamedTuple):
+    by_graph: dict[str, bytes]
+    fp16: bool
 
 
 class EngineCache:
@@ -21,20 +29,22 @@ class EngineCache:
         self.path = cache_directory() / "engines" / f"{self._key}.zip"
         self._timings_path = self.path.with_name(f"{platform}.timings")
 
-    def read(self) -> dict[str, bytes]:
+    def read(self) -> Plans:
         try:
             with zipfile.ZipFile(self.path) as archive:
                 if archive.comment != self._key.encode():
                     raise BackendError(f"{self.path} was built for another model, TensorRT version or GPU")
-                return {graph: archive.read(graph) for graph in GRAPHS}
+                return Plans({graph: archive.read(graph) for graph in GRAPHS}, FP32_MARK not in archive.namelist())
         except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, OSError, RuntimeError, ValueError) as error:
             raise BackendError(f"{self.path} is damaged ({error})") from error
 
-    def write(self, plans: Mapping[str, bytes]) -> None:
+    def write(self, plans: Plans) -> None:
         with replacing(self.path) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.comment = self._key.encode()
-            for graph, plan in plans.items():
+            for graph, plan in plans.by_graph.items():
                 archive.writestr(graph, plan)
+            if not plans.fp16:
+                archive.writestr(FP32_MARK, b"")
 
     def read_timings(self) -> bytes:
         return self._timings_path.read_bytes() if self._timings_path.is_file() else b""

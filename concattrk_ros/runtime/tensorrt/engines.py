@@ -14,7 +14,7 @@ from concattrk_ros.errors import BackendError
 from concattrk_ros.runtime.bundle import GRAPHS, Bundle
 from concattrk_ros.runtime.reference import verify
 from concattrk_ros.runtime.tensorrt.build import PlanBuilder
-from concattrk_ros.runtime.tensorrt.cache import EngineCache
+from concattrk_ros.runtime.tensorrt.cache import EngineCache, Plans
 from concattrk_ros.runtime.tensorrt.inference import Gpu, TensorRtBackend, trt
 
 PROGRESS_INTERVAL_S = 15.0
@@ -57,13 +57,13 @@ def load_or_build(bundle: Bundle, *, rebuild: bool = False, verbose: bool = Fals
     return backend
 
 
-def _verified(gpu: Gpu, plans: Mapping[str, bytes], bundle: Bundle) -> TensorRtBackend:
+def _verified(gpu: Gpu, plans: Plans, bundle: Bundle) -> TensorRtBackend:
     backend = TensorRtBackend(gpu, plans)
     verify(backend, bundle)
     return backend
 
 
-def _build(gpu: Gpu, graphs: Mapping[str, Path], timings: bytes, *, fp16: bool) -> tuple[dict[str, bytes], bytes]:
+def _build(gpu: Gpu, graphs: Mapping[str, Path], timings: bytes, *, fp16: bool) -> tuple[Plans, bytes]:
     """A plan for each graph, and the kernel timings."""
     plans = {}
     with gpu.current():
@@ -73,10 +73,10 @@ def _build(gpu: Gpu, graphs: Mapping[str, Path], timings: bytes, *, fp16: bool) 
                 plans[graph] = builder.build(file)
         timings = builder.timings()
         del builder  # Frees its GPU memory while the context is current.
-    return plans, timings
+    return Plans(plans, fp16), timings
 
 
-def _build_in_fp32(gpu: Gpu, graphs: Mapping[str, Path]) -> tuple[dict[str, bytes], bytes]:
+def _build_in_fp32(gpu: Gpu, graphs: Mapping[str, Path]) -> tuple[Plans, bytes]:
     from concattrk_ros.runtime.tensorrt.fp32 import write_fp32_graph
 
     with tempfile.TemporaryDirectory(prefix="concattrk-") as folder:

@@ -10,6 +10,7 @@ import numpy as np
 
 from concattrk_ros.errors import BackendError, MissingDependencyError, needs, one_line
 from concattrk_ros.runtime.backend import Backend
+from concattrk_ros.runtime.tensorrt.cache import Plans
 
 with needs("the tensorrt back end", "install TensorRT (JetPack: sudo apt install python3-libnvinfer) and pycuda"):
     import tensorrt as trt
@@ -62,7 +63,7 @@ class _Engine:
             shape = tuple(self._engine.get_tensor_shape(name))
             dtype = np.dtype(NUMPY_TYPES[self._engine.get_tensor_dtype(name).name])
             if name in TEMPLATE_TENSORS:
-                self.template_bytes, self.bits = int(np.prod(shape)) * dtype.itemsize, 8 * dtype.itemsize
+                self.template_bytes = int(np.prod(shape)) * dtype.itemsize
             else:
                 host = cuda.pagelocked_empty(shape, dtype)
                 self._buffers[name] = host, cuda.mem_alloc(host.nbytes)
@@ -89,12 +90,12 @@ class _Engine:
 class TensorRtBackend(Backend[Any]):
     name = "tensorrt"
 
-    def __init__(self, gpu: Gpu, plans: Mapping[str, bytes]) -> None:
+    def __init__(self, gpu: Gpu, plans: Plans) -> None:
+        self.description = f"TensorRT {trt.__version__} on {gpu.name} ({'FP16' if plans.fp16 else 'FP32'})"
         with gpu.current():
             runtime = trt.Runtime(gpu.logger)
-            self._engines = {graph: _Engine(runtime, graph, plan) for graph, plan in plans.items()}
+            self._engines = {graph: _Engine(runtime, graph, plan) for graph, plan in plans.by_graph.items()}
             self._stream = cuda.Stream()
-        self.description = f"TensorRT {trt.__version__} on {gpu.name} (FP{self._engines['locate'].bits})"
         # Attributes are released in the order they were set, and these two must outlive the engines.
         self._runtime, self._gpu = runtime, gpu
 
