@@ -1,5 +1,6 @@
 """The metadata is here, not in pyproject.toml, because the setuptools of ROS 2 Foxy and Humble reads no other."""
 
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,6 +18,16 @@ SHARED_FILES = [
     "models/*.md",
     "models/*/*",
 ]
+REQUIREMENTS = [
+    "numpy>=1.17",
+    # JetPack brings its own OpenCV, which pip cannot see and must not shadow.
+    'opencv-python-headless>=4.2; "tegra" not in platform_release',
+    "openvino>=2024.4",
+    "tqdm>=4.30",
+]
+# colcon installs no requirement: package.xml lists its needs. Yet the scripts that Ubuntu 20.04's setuptools writes
+# refuse to start unless pip has installed every one.
+BY_COLCON = bool({"install", "develop"} & set(sys.argv))
 
 setup(
     name=NAME,
@@ -34,17 +45,12 @@ setup(
             for file in sorted(Path().glob(pattern))
         ),
     ],
-    install_requires=[
-        "numpy>=1.17",
-        # JetPack brings its own OpenCV, which pip cannot see and must not shadow.
-        'opencv-python-headless>=4.2; "tegra" not in platform_release',
-        "openvino>=2024.4",
-        "tqdm>=4.30",
-    ],
+    install_requires=[] if BY_COLCON else REQUIREMENTS,
     extras_require={
         "bags": ["rosbags>=0.9.23", "mcap>=1.6", "zstandard"],
         "realsense": ["pyrealsense2>=2.55"],
         "train": ["torch>=2.4", "safetensors>=0.4", "onnx>=1.14", "PyYAML", "matplotlib", "huggingface_hub"],
+        "test": ["pytest"],  # colcon looks here to choose its test runner.
         "tune": ["optuna>=3.0"],
         "torch": ["torch>=2.1", "safetensors>=0.4", "onnx>=1.14"],
     },
@@ -53,6 +59,7 @@ setup(
             "concattrk = concattrk_ros.cli.main:main",
             "tracker_node = concattrk_ros.cli.main:tracker_node",
             "camera_node = concattrk_ros.cli.main:camera_node",
+            "aligner_node = concattrk_ros.cli.main:aligner_node",
             "follower_node = concattrk_ros.cli.main:follower_node",
             "replay_node = concattrk_ros.cli.main:replay_node",
         ]

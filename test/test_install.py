@@ -57,3 +57,14 @@ def test_colcon_installs_the_nodes_launch_files_and_command(source, tmp_path):
     assert (install / "share" / "concattrk_ros" / "launch" / "drone.launch.py").is_file()
     output = shell(f"source install/local_setup.bash; command -v concattrk; {DEMO}", tmp_path)
     assert output.strip() == str(install / "lib" / "concattrk_ros" / "concattrk")
+
+
+@pytest.mark.parametrize("options", [[], ["--symlink-install"]], ids=["copied", "linked"])
+def test_colcons_commands_need_nothing_that_only_pip_would_install(source, tmp_path, options):
+    """Under setuptools 45.2, a script refuses to start if any requirement is missing, wanted or not."""
+    setup = source / "setup.py"
+    setup.write_text(setup.read_text().replace('"openvino>=', '"not-installed>='))
+    colcon_build(tmp_path, *options)
+    assert "PROBLEM model" in shell(
+        "source install/local_setup.bash; concattrk doctor --model x --listen 0 || :", tmp_path
+    )

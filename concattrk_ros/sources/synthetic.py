@@ -70,7 +70,7 @@ class Landscape:
 
     def view(self, window: Box, cars: Sequence[Car]) -> np.ndarray:
         """The RGB picture of a part of the world, which `window` gives in whole pixels."""
-        left, top, width, height = (round(value) for value in window)
+        left, top, width, height = (round(float(value)) for value in window)
         region = np.s_[top : top + height, left : left + width]
         picture = self._ground[region].copy()
         for car in cars:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 
-def colcon_build(workspace):
+def colcon_build(workspace, *options):
     """Build the packages under `workspace/src`, and return the install folder."""
     pytest.importorskip("colcon_ros")
     prefixes = {
@@ -13,7 +13,7 @@ def colcon_build(workspace):
         for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH")
     }
     process = subprocess.run(
-        [sys.executable, "-m", "colcon", "build", "--cmake-args", f"-DPython3_EXECUTABLE={sys.executable}"],
+        [sys.executable, "-m", "colcon", "build", *options, "--cmake-args", f"-DPython3_EXECUTABLE={sys.executable}"],
         cwd=workspace,
         env={**os.environ, **prefixes},
         capture_output=True,
