@@ -7,6 +7,7 @@ from pathlib import Path
 
 from concattrk_ros.cli.tracker_options import add_option
 from concattrk_ros.doctor.camera import cameras
+from concattrk_ros.doctor.jetson import clocks
 from concattrk_ros.doctor.network import ros
 from concattrk_ros.doctor.software import inference, versions
 from concattrk_ros.options import Option
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     logging.getLogger("concattrk_ros").setLevel(logging.WARNING)
     root, problems = Path("/"), 0
-    checks = versions(root), inference(arguments.model, root), cameras(root), ros(root, arguments.listen)
+    checks = versions(root), clocks(root), inference(arguments.model, root), cameras(root), ros(root, arguments.listen)
     for finding in itertools.chain(*checks):
         print(finding, flush=True)
         problems += finding.level == "PROBLEM"

@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from concattrk_ros.doctor.finding import Finding, note, ok, problem
+from concattrk_ros.doctor.jetson import jetson_linux
 from concattrk_ros.doctor.software import import_failure
 
 USB3_MBIT_S = 5000
 RULES = "99-realsense-libusb.rules"
+WITH_AN_IMU = ("435i", "455", "456")
+APTS_LIBRARY = "opt/ros/*/lib/**/librealsense2.so*"
 
 
 def cameras(root: Path) -> Iterator[Finding]:
@@ -28,6 +31,10 @@ def cameras(root: Path) -> Iterator[Finding]:
         elif not os.access(node, os.R_OK | os.W_OK):
             fix = f"sudo cp librealsense/config/{RULES} /etc/udev/rules.d/ && sudo udevadm control --reload; plug it in"
             yield problem("camera", f"{name} cannot be opened by this user", fix + " again")
+        elif any(model in name.lower() for model in WITH_AN_IMU) and _driver_needs_missing_hid(root):
+            detail = f"apt's librealsense will not find {name}: JetPack 6's kernel has no driver for its IMU"
+            fix = "build librealsense with -DFORCE_RSUSB_BACKEND=ON, as docs/setup.md describes for JetPack 6"
+            yield problem("camera", detail, fix)
         else:
             yield ok("camera", f"{name} on USB 3")
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
@@ -35,6 +42,13 @@ def cameras(root: Path) -> Iterator[Finding]:
         if import_failure("pyrealsense2"):
             fix = "sudo apt install ros-$ROS_DISTRO-realsense2-camera, or pip install pyrealsense2"
             yield problem("camera", "no RealSense driver is installed", fix)
+
+
+def _driver_needs_missing_hid(root: Path) -> bool:
+    """A kernel that was given the HID sensor modules lists the IMU's accelerometer."""
+    if not (jetson_linux(root).startswith("36.") and any(root.glob(APTS_LIBRARY))):
+        return False
+    return "accel_3d" not in map(_read, root.glob("sys/bus/iio/devices/*/name"))
 
 
 def _read(file: Path) -> str:

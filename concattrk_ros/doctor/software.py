@@ -6,7 +6,6 @@ import contextlib
 import importlib
 import io
 import platform
-import re
 import shlex
 from collections.abc import Iterator
 from importlib import metadata
@@ -17,13 +16,13 @@ import numpy as np
 
 from concattrk_ros import __version__
 from concattrk_ros.doctor.finding import Finding, note, ok, problem
+from concattrk_ros.doctor.jetson import jetson_linux
 from concattrk_ros.errors import BackendError, ConcatTrkError, one_line
 from concattrk_ros.runtime import loader
 from concattrk_ros.runtime.bundle import Bundle
 from concattrk_ros.runtime.reference import verify
 from concattrk_ros.runtime.tensorrt.cache import EngineCache
 
-JETSON_RELEASE = "etc/nv_tegra_release"
 EXTRAS = {
     "bags": (("rosbags", "mcap", "zstandard"), "pip install rosbags mcap zstandard"),
     "mouse": (("tkinter",), "sudo apt install python3-tk"),
@@ -49,9 +48,8 @@ def version_of(package: str) -> str:
 def versions(root: Path) -> Iterator[Finding]:
     yield ok("concattrk", f"{__version__} on Python {platform.python_version()}, {platform.machine()}")
     yield ok("libraries", f"numpy {np.__version__}, OpenCV {cv2.__version__}")
-    if (root / JETSON_RELEASE).is_file():
-        release = re.search(r"R(\d+).*?REVISION: ([\d.]+)", (root / JETSON_RELEASE).read_text())
-        yield ok("Jetson", "Jetson Linux {}.{}".format(*release.groups()) if release else "of an unknown release")
+    if release := jetson_linux(root):
+        yield ok("Jetson", f"Jetson Linux {release}")
         numpys = {found.version for found in metadata.distributions(name="numpy")}
         hiding = ["numpy"] * (len(numpys) > 1) + ["opencv-python", "opencv-python-headless"]
         for found in (found for name in hiding for found in metadata.distributions(name=name)):
@@ -74,7 +72,7 @@ def inference(model: str, root: Path) -> Iterator[Finding]:
     if loader.has_cuda_device():
         yield from _tensorrt(bundle, f"concattrk engine --model {shlex.quote(model)}", root)
         return
-    if (root / JETSON_RELEASE).is_file():
+    if jetson_linux(root):
         yield problem("GPU", "CUDA finds no device", 'sudo usermod -aG video "$USER", then log in again')
     else:
         yield note("GPU", "CUDA finds no device, so the tracker runs on the CPU")
@@ -85,7 +83,7 @@ def inference(model: str, root: Path) -> Iterator[Finding]:
 
 
 def _tensorrt(bundle: Bundle, build: str, root: Path) -> Iterator[Finding]:
-    jetson = (root / JETSON_RELEASE).is_file()
+    jetson = jetson_linux(root)
     install = "sudo apt install python3-libnvinfer" if jetson else "pip install tensorrt"
     needed = {"tensorrt": install, "pycuda.driver": 'PATH="/usr/local/cuda/bin:$PATH" pip install pycuda'}
     failures = [problem("GPU", why, fix) for module, fix in needed.items() if (why := import_failure(module))]
