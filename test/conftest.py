@@ -1,6 +1,10 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
+
+sys.path.insert(0, str(Path(__file__).parent))  # ROS's pytest is too old for the `pythonpath` setting.
 
 from concattrk_ros import Tracker
 from support.scenes import LITE, flight_frames, write_video

@@ -127,7 +127,9 @@ def soak(model: str) -> None:
 
 if __name__ == "__main__":
     wanted = replay_environment(os.environ)
-    if any(os.environ.get(name) != value for name, value in wanted.items()):  # The allocator reads its settings once.
+    if any(
+        os.environ.get(name, "") != value for name, value in wanted.items()
+    ):  # The allocator reads its settings once.
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
     rclpy.init(args=["camera", *NAMESPACE])
     measures: dict[str, Callable[[str], None]] = {"latency": latency, "soak": soak}

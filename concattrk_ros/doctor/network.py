@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from concattrk_ros.doctor.finding import Finding, note, ok, problem
-from concattrk_ros.doctor.software import JETSON_RELEASE, import_failure, version_of
-from concattrk_ros.ros.transport import PROFILE_VARIABLES, fast_transport
+from concattrk_ros.doctor.jetson import jetson_linux
+from concattrk_ros.doctor.software import import_failure, version_of
+from concattrk_ros.ros.transport import CONFINING, PROFILE_VARIABLES, discovery_range, fast_transport, honoured_limits
 
 if TYPE_CHECKING:
     from concattrk_ros.ros.survey import Stream
@@ -27,7 +28,7 @@ def ros(root: Path, listen_s: float) -> Iterator[Finding]:
     if failure := import_failure("rclpy"):
         installed = sorted([*root.glob("opt/ros/*/setup.bash"), *root.glob("opt/ros/*/install/setup.bash")])
         fix = f"source {installed[-1]}" if installed else "install ROS 2, as docs/setup.md describes"
-        yield (problem if (root / JETSON_RELEASE).is_file() else note)("ROS 2", failure, fix)
+        yield (problem if jetson_linux(root) else note)("ROS 2", failure, fix)
         return
     if failure := import_failure("concattrk_ros.ros.tracker_node"):
         yield problem("ROS 2", failure, "sudo apt install ros-$ROS_DISTRO-common-interfaces")
@@ -47,9 +48,12 @@ def ros(root: Path, listen_s: float) -> Iterator[Finding]:
 
 
 def transport(middleware: str, environment: Mapping[str, str], root: Path) -> Iterator[Finding]:
-    local = environment.get("ROS_LOCALHOST_ONLY") == "1"
-    reach = "LOCALHOST" if local else environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") or "SUBNET"
+    reach, honoured = discovery_range(environment), honoured_limits(environment)
     yield ok("transport", f"domain {environment.get('ROS_DOMAIN_ID') or 0}, discovery range {reach}")
+    for name, value in CONFINING.items():
+        if reach == "SUBNET" and environment.get(name) in (value, "OFF"):
+            detail = f"this distribution ignores {name}, so other machines can reach the tracker"
+            yield problem("transport", detail, f"export {honoured[-1]}={CONFINING[honoured[-1]]}, or unset {name}")
     if "fastrtps" not in middleware:
         limit = root / "proc/sys/net/core/rmem_max"
         if limit.is_file() and int(limit.read_text()) < RECEIVE_BUFFER_BYTES:

@@ -20,6 +20,7 @@ COUNTS = (
     "bad_camera_info",
     "refused_selections",
     "backend_errors",
+    "clock_stalls",
     "refreshes",
 )
 LEVELS = {
@@ -37,6 +38,7 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", OUTPUT_QUEUE)
         self._times_s: list[tuple[float, float]] = []
         self._since = time.monotonic()
+        self.clock_stopped = False
 
     def record(self, report: Report) -> None:
         """Call when a frame's box has gone out."""
@@ -62,7 +64,7 @@ class Diagnostics:
         }
         self._since = now
         status = DiagnosticStatus(
-            level=LEVELS.get(state, DiagnosticStatus.OK),
+            level=LEVELS.get(state, DiagnosticStatus.WARN if self.clock_stopped else DiagnosticStatus.OK),
             name=f"{self._node.get_namespace().rstrip('/')}/{self._node.get_name()}".lstrip("/"),
             message=str(state),
             hardware_id=session.tracker.backend.description,

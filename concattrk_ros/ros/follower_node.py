@@ -40,7 +40,6 @@ class FollowerNode(ManagedNode):
 
     def close(self) -> None:
         self._publish(Command())  # ArduPilot would hold the last velocity for three seconds.
-        time.sleep(PERIOD_S)
         super().close()
 
     def _on_input(self, message: Any) -> None:

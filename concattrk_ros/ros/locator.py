@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from concattrk_ros.errors import InputError
 from concattrk_ros.ros.boxes import set_xyz
-from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
+from concattrk_ros.ros.subscriptions import IMAGE_QUEUE, OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import depth_view, stamp_seconds
 from concattrk_ros.tracking.camera import DepthSettings, Lens, target_depth
 from concattrk_ros.tracking.session import Report, Session
@@ -40,7 +40,7 @@ class Locator:
         self._position = node.create_publisher(PointStamped, "~/position", OUTPUT_QUEUE)
         self.inputs = [
             MatchedSubscription(node, CameraInfo, "camera_info", self._on_camera_info),
-            MatchedSubscription(node, Image, "depth", self._on_depth),
+            MatchedSubscription(node, Image, "depth", self._on_depth, IMAGE_QUEUE),
         ]
 
     def publish(self, report: Report) -> np.ndarray | None:

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import threading
+import time
 from typing import Callable
 
 import rclpy
@@ -15,6 +16,11 @@ from rclpy.node import Node
 
 from concattrk_ros.errors import InputError, one_line
 from concattrk_ros.ros.transport import fast_transport
+
+DELIVERY_S = 0.15
+"""For a node's last messages to leave. Foxy sends from a thread of its own, which ends with the publisher."""
+EXIT_LIMIT_S = 2.5
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Finished(Exception):
@@ -78,6 +84,7 @@ def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
     except Exception as error:  # rclpy's argument errors share no public base class.
         raise InputError(f"bad ROS arguments: {one_line(error)}") from error
     executor, interrupted = SingleThreadedExecutor(), False
+    start_exit_limit = _exit_watchdog()
 
     def interrupt(*_: object) -> None:
         nonlocal interrupted
@@ -94,7 +101,9 @@ def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
             while not interrupted:
                 executor.spin_once(timeout_sec=0.1)
         finally:
+            start_exit_limit()
             node.close()
+            time.sleep(DELIVERY_S)
             node.destroy_node()
     except (KeyboardInterrupt, ExternalShutdownException, Finished):
         pass
@@ -103,5 +112,28 @@ def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
 
 
 def _handle_signals(handler: Callable[..., object]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in SIGNALS:
         signal.signal(number, handler)
+
+
+def _exit_watchdog() -> Callable[[], object]:
+    """End the process `EXIT_LIMIT_S` after a signal, or after the returned function is called, if it is still there.
+
+    A back end that hangs cannot be interrupted. While it is loading it keeps Python's handlers from running too, so
+    the signal is taken from the pipe that the interpreter's own handler writes to.
+    """
+    heard, tell = os.pipe()
+    os.set_blocking(tell, False)
+    signal.set_wakeup_fd(tell, warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while os.read(heard, 1)[0] not in SIGNALS:
+            pass
+        time.sleep(EXIT_LIMIT_S)
+        try:
+            os.write(2, b"concattrk: error: the back end or the camera does not answer: ending without it\n")
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    return lambda: os.write(tell, bytes([signal.SIGTERM]))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import enum
 import logging
+import re
 from typing import Any, Callable
 
 from rclpy.node import Node, SubscriptionEventCallbacks
@@ -10,8 +12,15 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 OUTPUT_QUEUE = 5
 """Outputs are reliable with this short queue, which any subscriber can match."""
+IMAGE_QUEUE = 5
+"""Room for images that come in a burst, or whose lost fragments are being sent again. Taking one in is quick."""
 
 logger = logging.getLogger(__name__)
+
+
+def policy_name(policy: enum.Enum) -> str:
+    """Such as "best effort". Foxy's names have prefixes."""
+    return re.sub("^RMW_QOS_POLICY_[A-Z]+_", "", policy.name).replace("_", " ").lower()
 
 
 class MatchedSubscription:
@@ -36,7 +45,7 @@ class MatchedSubscription:
         if offered and wanted != self._reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(wanted)
-            logger.info("following the publisher of %s: %s", self.topic, wanted.name.lower())
+            logger.info("following the publisher of %s: %s", self.topic, policy_name(wanted))
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
         self._reliability = reliability

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from concattrk_ros.ros.images import published_topics
-from concattrk_ros.ros.subscriptions import MatchedSubscription
+from concattrk_ros.ros.subscriptions import IMAGE_QUEUE, MatchedSubscription, policy_name
 from concattrk_ros.ros.transport import fast_transport
 
 DISCOVERY_S = 3.5
@@ -32,10 +32,9 @@ class _Listener:
         self._topic, self._format = topic, ""
         self._arrivals: list[float] = []
         offered = (publisher.qos_profile for publisher in node.get_publishers_info_by_topic(topic))
-        policies = {f"{qos.reliability.name}, {qos.durability.name}" for qos in offered}
-        self._qos = " and ".join(sorted(policies)).replace("RMW_QOS_POLICY_", "")  # Foxy's names have prefixes.
-        self._qos = self._qos.replace("RELIABILITY_", "").replace("DURABILITY_", "").replace("_", " ").lower()
-        MatchedSubscription(node, Image, topic, self._on_image, depth=5).match()
+        policies = {f"{policy_name(qos.reliability)}, {policy_name(qos.durability)}" for qos in offered}
+        self._qos = " and ".join(sorted(policies))
+        MatchedSubscription(node, Image, topic, self._on_image, IMAGE_QUEUE).match()
 
     def _on_image(self, image: Image) -> None:
         self._arrivals.append(time.monotonic())

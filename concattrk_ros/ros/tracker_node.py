@@ -24,7 +24,7 @@ from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import ManagedNode
 from concattrk_ros.ros.selector import Selector
 from concattrk_ros.ros.settings import StartSettings
-from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, MatchedSubscription
+from concattrk_ros.ros.subscriptions import IMAGE_QUEUE, OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import stamp_seconds
 from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.result import State
@@ -33,14 +33,16 @@ from concattrk_ros.tracking.session import Report, Session
 from concattrk_ros.tracking.settings import ModelChoice, Settings
 from concattrk_ros.tracking.tracker import Tracker
 
-IMAGE_QUEUE = 5
-"""Room for images whose lost fragments are being sent again. It is no backlog: the session takes only the newest."""
 HAND_OVER_S = 0.0007
 """The executor leaves Python's lock to the tracker for this long, then does its own work while the network runs."""
 HEARTBEAT_S = 0.1
 MATCH_PUBLISHERS_S = 0.25
 DIAGNOSTICS_S = 1.0
+CLOCK_CHECK_S = 2.0
 FIRST_SILENCE_WARNING_S, NEXT_SILENCE_WARNING_S = 3.0, 15.0
+NO_CLOCK = (
+    "images come but /clock does not advance, so the template is not refreshed: publish it, or unset use_sim_time"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +61,7 @@ class TrackerNode(ManagedNode):
         )
         self._session = session = Session(tracker, self._on_report)
         self._state: State | None = None
+        self._ros_time, self._frames_at_ros_time = self.get_clock().now(), 0
         self._warn_of_silence_at = time.monotonic() + FIRST_SILENCE_WARNING_S
 
         self._box_out = self.create_publisher(PolygonStamped, "~/box", OUTPUT_QUEUE)
@@ -86,6 +89,7 @@ class TrackerNode(ManagedNode):
         self.create_timer(HEARTBEAT_S, self._on_heartbeat, clock=steady)
         self.create_timer(MATCH_PUBLISHERS_S, self._match_publishers, clock=steady)
         self.create_timer(DIAGNOSTICS_S, self._diagnostics.publish, clock=steady)
+        self.create_timer(CLOCK_CHECK_S, self._check_clock, clock=steady)
         self.in_background(session.work)
         self.in_background(self._overlay.work)
         logger.info("ready for images on %s", self._image_in.topic)
@@ -122,9 +126,23 @@ class TrackerNode(ManagedNode):
         self._markers.publish()
         if time.monotonic() > self._warn_of_silence_at:
             self._warn_of_silence_at += NEXT_SILENCE_WARNING_S
-            topics = published_topics(self, "sensor_msgs/msg/Image")
+            self._warn_of_silence()
+
+    def _warn_of_silence(self) -> None:
+        topics = published_topics(self, "sensor_msgs/msg/Image")
+        if self._image_in.topic in topics:
+            logger.warning("no images on %s, though it has a publisher", self._image_in.topic)
+        else:
             published = ", ".join(topic for topic in topics if not topic.endswith("/overlay")) or "none"
             logger.warning("no images on %s; the image topics being published: %s", self._image_in.topic, published)
+
+    def _check_clock(self) -> None:
+        """The refresh timer runs on the ROS clock. One frame may be the last before a replay was paused."""
+        now, frames = self.get_clock().now(), self._session.counts["frames"]
+        self._diagnostics.clock_stopped = now == self._ros_time and frames > self._frames_at_ros_time + 1
+        self._ros_time, self._frames_at_ros_time = now, frames
+        if self._diagnostics.clock_stopped:
+            self._session.problem("clock_stalls", NO_CLOCK)
 
     def _publish_state(self, state: State) -> None:
         self._state = state

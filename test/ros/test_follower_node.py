@@ -98,3 +98,17 @@ def test_old_stamps_steer_nothing_and_its_last_command_is_zero(rig):
     wait_for(lambda: rig.heard["cmd_vel"][-1].twist.angular.z == -0.8)
     assert follower.end() == 0
     wait_for(lambda: rig.heard["cmd_vel"][-1].twist.angular.z == 0)
+
+
+def test_a_follower_that_froze_and_was_killed_hears_the_tracker_as_soon_as_it_is_restarted(rig):
+    simulator, frozen = Simulator(rig), start_follower(rig)
+    rig.start_tracker(initial_box=f"'{Box.around(320, 140, 64, 30)}'", frozen_timeout=60)
+    simulator.fly(1)
+    frozen.popen.send_signal(signal.SIGSTOP)
+    time.sleep(4)  # Fast DDS gives up on its shared memory.
+    frozen.end(signal.SIGKILL)
+    rig.heard["cmd_vel"].clear()
+    rig.run("follower")
+    wait_for(lambda: rig.heard["cmd_vel"])
+    simulator.aim -= (20, 0)
+    wait_for(lambda: simulator.fly(0.1) and any(simulator.command()), timeout=4)

@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,16 @@ def test_bearing_and_position_come_with_their_frames_and_depth_never_delays_a_bo
     values = rig.diagnostics()
     assert (values["state"], values["backend"], values["frames"]) == ("lost", "cpu", "6")
     assert {"rate_hz", "latency_p99_ms", "overhead_p50_ms", "dropped_frames", "score"} <= set(values)
+
+
+def test_depth_that_comes_in_a_burst_is_all_used(rig):
+    node = rig.start_tracker(initial_box=f"'{FLIGHT.target(0)}'")
+    info = CameraInfo(width=640, height=480, k=[600.0, 0.0, 320.0, 0.0, 600.0, 240.0, 0.0, 0.0, 1.0])
+    rig.publisher(CameraInfo, "camera_info").publish(info)
+    depth, stamps = rig.publisher(Image, "depth"), [1 + index / 30 for index in range(4)]
+    assert all(rig.show(rgb, stamp) for rgb, stamp in zip(FRAMES, stamps))
+    node.popen.send_signal(signal.SIGSTOP)
+    for stamp in stamps:
+        depth.publish(image_message(np.full((480, 640), 2000, np.uint16), "16UC1", header(stamp)))
+    node.popen.send_signal(signal.SIGCONT)
+    wait_for(lambda: len(rig.heard["position"]) == len(stamps), timeout=10)

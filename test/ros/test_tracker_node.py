@@ -1,3 +1,4 @@
+import itertools
 import signal
 import time
 
@@ -97,7 +98,7 @@ def test_every_encoding_gives_the_same_boxes(rig):
 
 
 def test_a_best_effort_camera_is_followed(rig):
-    rig.start_tracker()
+    node = rig.start_tracker()
     camera = rig.publisher(Image, "image", qos_profile_sensor_data)
 
     def answered():
@@ -106,6 +107,13 @@ def test_a_best_effort_camera_is_followed(rig):
         return rig.heard["box"]
 
     assert wait_for(answered)[0].header == header(1)
+    assert f"{rig.namespace}/image: best effort" in node.log
+
+
+def test_simulated_time_that_stands_still_is_reported(rig):
+    node, stamps = rig.start_tracker(use_sim_time="true"), itertools.count()
+    wait_for(lambda: rig.show(FRAMES[0], next(stamps)) or "/clock does not advance" in node.log)
+    assert int(rig.diagnostics()["clock_stalls"]) > 0
 
 
 def test_a_silent_topic_is_named_beside_those_that_exist(rig):

@@ -43,13 +43,13 @@ def header(stamp):
 
 
 class Process:
-    def __init__(self, command, **variables):
+    def __init__(self, command, variables):
         self._log = tempfile.NamedTemporaryFile()
         self.popen = subprocess.Popen(
             [str(part) for part in command],
             stdout=self._log,
             stderr=subprocess.STDOUT,
-            env=environment(PYTHONUNBUFFERED="1", **variables),
+            env={**variables, "PYTHONUNBUFFERED": "1"},
             start_new_session=True,
         )
 
@@ -61,13 +61,18 @@ class Process:
         """Signal it as a terminal would, and return its exit code."""
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.popen.pid, number)
-        return self.popen.wait(PATIENCE_S)
+        return self.wait()
+
+    def wait(self):
+        return self.popen.wait(2 * PATIENCE_S)
 
 
 class Rig:
     """Records the tracker's outputs in one namespace. Use it as a context manager."""
 
-    def __init__(self, namespace=None):
+    def __init__(self, namespace=None, installed=False):
+        """Its processes import this checkout, unless they are to run what is `installed`."""
+        self._environment = (lambda **variables: {**os.environ, **variables}) if installed else environment
         self.namespace = namespace or f"/test{next(_numbers)}"
         self._context = rclpy.Context()
         self._context.init()
@@ -105,7 +110,7 @@ class Rig:
         self.node.create_subscription(kind, topic, self.heard[topic.rpartition("/")[2]].append, 200)
 
     def spawn(self, command, **variables):
-        self.processes.append(Process(command, **variables))
+        self.processes.append(Process(command, self._environment(**variables)))
         return self.processes[-1]
 
     def run(self, *arguments, variables=None, **parameters):
