@@ -21,11 +21,13 @@ COMMANDS = {
     "track": "Track a target through a video, a folder of images or a bag.",
     "node": "Run the ROS 2 tracker node.",
     "camera": "Run the RealSense node, for a machine without realsense-ros.",
+    "align": "Run the node that aligns realsense-ros's depth to its colour.",
     "follower": "Run the example follower, which turns the tracker's output into velocity commands.",
     "replay": "Publish a bag, a video or a folder of images as a camera would, with /clock.",
     "engine": "Build, verify and cache a model's TensorRT engine for this GPU.",
     "doctor": "Check this machine, the camera and the image topics, and say how to fix each problem.",
     "view": "Show the live picture in a window, and pick the target with the mouse.",
+    "select": "Give the running tracker a target, and wait until it has taken it.",
     "report": "Make a self-contained HTML report of a flight.",
     "compare": "Check a run against saved boxes or ground truth.",
     "eval": "Score trackers on a benchmark.",
@@ -70,6 +72,10 @@ def tracker_node() -> int:
 
 def camera_node() -> int:
     return main(["camera", *sys.argv[1:]])
+
+
+def aligner_node() -> int:
+    return main(["align", *sys.argv[1:]])
 
 
 def follower_node() -> int:
