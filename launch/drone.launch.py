@@ -2,76 +2,61 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch_ros.actions import Node
+from launch import Action, LaunchDescription
 
-from concattrk_ros.ros.launching import operator_tools, our_node, set_environment, text, tracker_arguments, tracker_node
-from concattrk_ros.ros.transport import fast_transport
+from concattrk_ros.options import Option
+from concattrk_ros.ros import realsense_ros
+from concattrk_ros.ros.launch_arguments import Given, existing
+from concattrk_ros.ros.launching import (
+    as_parameters,
+    description,
+    essential_node,
+    node,
+    set_environment,
+    tracker_and_tools,
+)
+from concattrk_ros.ros.transport import fast_transport, replay_environment
+from concattrk_ros.sources.camera_settings import CameraSettings
 
-TOPICS = {
-    "image": "color/image_raw",
-    "camera_info": "color/camera_info",
-    "depth": "aligned_depth_to_color/image_raw",
-}
+CAMERA_OPTIONS = [CameraSettings.named(name) for name in ("profile", "use_depth", "recording")]
 
 
-def realsense_ros(context: LaunchContext) -> Node:
-    given = context.launch_configurations
-    depth = given["use_depth"] == "true"
-    return Node(
-        package="realsense2_camera",
-        executable="realsense2_camera_node",
-        namespace=given["namespace"] or None,
-        name="camera",
-        output="screen",
-        parameters=[
-            {
-                "rgb_camera.color_profile": text(given["profile"]),
-                "rgb_camera.profile": text(given["profile"]),  # Its name up to 4.54.
-                "enable_depth": depth,
-                "align_depth.enable": depth,
-                "enable_sync": depth,
-                **dict.fromkeys(("enable_infra1", "enable_infra2", "enable_gyro", "enable_accel"), False),
-            }
-        ],
-        # From 4.55 its topics are under the node's name. This puts those of earlier releases there too.
-        remappings=[(topic, f"camera/{topic}") for topic in TOPICS.values()],
+def with_realsense_ros(given: Given, camera: CameraSettings) -> list[Action]:
+    driver = essential_node(
+        given,
+        realsense_ros.EXECUTABLE,
+        realsense_ros.NODE,
+        realsense_ros.PACKAGE,
+        parameters=[as_parameters(realsense_ros.driver_parameters(camera))],
+        remappings=realsense_ros.REMAPPINGS,
     )
+    return [driver, node(given, "aligner_node", respawn=True, respawn_delay=2.0)] if camera.use_depth else [driver]
 
 
-def pyrealsense2(context: LaunchContext) -> Node:
-    given = context.launch_configurations
-    parameters = {"profile": text(given["profile"]), "use_depth": given["use_depth"] == "true"}
-    return our_node(context, "camera_node", parameters=[parameters])
+def with_pyrealsense2(given: Given, camera: CameraSettings) -> list[Action]:
+    return [essential_node(given, "camera_node", "camera", parameters=[as_parameters(dataclasses.asdict(camera))])]
 
 
-DRIVERS = {"realsense-ros": realsense_ros, "pyrealsense2": pyrealsense2}
+DRIVERS = {"realsense-ros": with_realsense_ros, "pyrealsense2": with_pyrealsense2}
+DRIVER = Option(
+    "driver", "realsense-ros", "What reads the camera: realsense-ros or pyrealsense2.", None, (*DRIVERS,), ""
+)
 
 
-def nodes(context: LaunchContext) -> list[Action]:
-    topics = {name: f"camera/{topic}" for name, topic in TOPICS.items()}
+def nodes(given: Given) -> list[Action]:
+    camera = {option.name: given[option.name] for option in CAMERA_OPTIONS}
+    if camera["recording"]:
+        camera["recording"] = existing("recording", camera["recording"])
+    settings = CameraSettings(**camera)
     return [
-        *set_environment(fast_transport(os.environ)),
-        DRIVERS[context.launch_configurations["driver"]](context),
-        tracker_node(context, topics),
-        *operator_tools(context, topics),
+        *set_environment(replay_environment(os.environ) if settings.recording else fast_transport(os.environ)),
+        *DRIVERS[given["driver"]](given, settings),
+        *tracker_and_tools(given, realsense_ros.TOPICS),
     ]
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument(
-                "driver", default_value="realsense-ros", choices=list(DRIVERS), description="What reads the camera."
-            ),
-            DeclareLaunchArgument("profile", default_value="1280x720x30", description="Width x height x frame rate."),
-            DeclareLaunchArgument(
-                "use_depth", default_value="true", choices=["true", "false"], description="Align depth, for ~/position."
-            ),
-            *tracker_arguments(backend="tensorrt"),
-            OpaqueFunction(function=nodes),
-        ]
-    )
+    return description(__file__, [DRIVER, *CAMERA_OPTIONS], nodes, backend="tensorrt")

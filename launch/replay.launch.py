@@ -3,41 +3,34 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
 
-from concattrk_ros.ros.launching import operator_tools, our_node, set_environment, text, tracker_arguments, tracker_node
+from concattrk_ros.errors import InputError
+from concattrk_ros.options import Option
+from concattrk_ros.ros.launch_arguments import Given, existing
+from concattrk_ros.ros.launching import as_parameters, description, essential_node, set_environment, tracker_and_tools
 from concattrk_ros.ros.settings import ReplaySettings
-from concattrk_ros.ros.transport import REPLAY_NAMESPACE, replay_environment
+from concattrk_ros.ros.transport import replay_environment
 
+BAG = Option("bag", "", "A bag, a video file or a folder of images. It is required.", None, (), "")
 OPTIONS = [ReplaySettings.named(name) for name in ("topic", "depth_topic", "selections", "rate", "loop")]
 REMAPPINGS = {"/clock": "clock", "/diagnostics": "diagnostics"}
 
 
-def nodes(context: LaunchContext) -> list[Action]:
-    given = context.launch_configurations
-    values = {option.name: option.parse(given[option.name]) for option in OPTIONS}
-    player = our_node(
-        context,
+def nodes(given: Given) -> list[Action]:
+    if not given["bag"]:
+        raise InputError("say what to replay, with bag:=PATH")
+    player = essential_node(
+        given,
         "replay_node",
-        arguments=[str(Path(given["bag"]).expanduser().absolute())],
-        parameters=[{name: text(value) if isinstance(value, str) else value for name, value in values.items()}],
+        "player",
+        arguments=[existing("bag", given["bag"])],
+        parameters=[as_parameters({option.name: given[option.name] for option in OPTIONS})],
     )
-    tracker = tracker_node(context, REMAPPINGS, use_sim_time=True)
-    return [*set_environment(replay_environment(os.environ)), player, tracker, *operator_tools(context, REMAPPINGS)]
+    tracker = tracker_and_tools(given, REMAPPINGS, use_sim_time=True)
+    return [*set_environment(replay_environment(os.environ)), player, *tracker]
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("bag", description="A bag, a video file or a folder of images."),
-            *(
-                DeclareLaunchArgument(option.name, default_value=str(option.default), description=option.meaning)
-                for option in OPTIONS
-            ),
-            *tracker_arguments(namespace=REPLAY_NAMESPACE),
-            OpaqueFunction(function=nodes),
-        ]
-    )
+    return description(__file__, [BAG, *OPTIONS], nodes)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
 
-from concattrk_ros.ros.launching import operator_tools, set_environment, tracker_arguments, tracker_node
+from concattrk_ros.options import Option
+from concattrk_ros.ros.launch_arguments import Given
+from concattrk_ros.ros.launching import description, set_environment, tracker_and_tools
 from concattrk_ros.ros.transport import fast_transport
 
 INPUTS = {
@@ -17,15 +18,10 @@ INPUTS = {
 }
 
 
-def nodes(context: LaunchContext) -> list[Action]:
-    topics = {name: context.launch_configurations[name] for name in INPUTS}
-    return [
-        *set_environment(fast_transport(os.environ)),
-        tracker_node(context, topics),
-        *operator_tools(context, topics),
-    ]
+def nodes(given: Given) -> list[Action]:
+    topics = {name: given[name] for name in INPUTS}
+    return [*set_environment(fast_transport(os.environ)), *tracker_and_tools(given, topics)]
 
 
 def generate_launch_description() -> LaunchDescription:
-    topics = [DeclareLaunchArgument(name, default_value=name, description=meaning) for name, meaning in INPUTS.items()]
-    return LaunchDescription([*topics, *tracker_arguments(), OpaqueFunction(function=nodes)])
+    return description(__file__, [Option(name, name, meaning, None, (), "") for name, meaning in INPUTS.items()], nodes)

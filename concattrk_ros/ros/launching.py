@@ -2,96 +2,123 @@
 
 from __future__ import annotations
 
-import posixpath
-import time
-from collections.abc import Mapping
+import os
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
-from launch import Action, LaunchContext
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, SetEnvironmentVariable, Shutdown
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    ExecuteProcess,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    UnsetEnvironmentVariable,
+)
+from launch.events import Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from concattrk_ros.errors import InputError
+from concattrk_ros.errors import ConcatTrkError, MissingDependencyError, one_line
 from concattrk_ros.files import share_directory
 from concattrk_ros.options import Option
-from concattrk_ros.ros.settings import StartSettings
-from concattrk_ros.tracking.settings import ModelChoice
+from concattrk_ros.ros.launch_arguments import SHORTCUTS, Given, common_arguments, parsed, refuse_unknown
+from concattrk_ros.ros.recorder import new_bag, recorder_command
 
 PACKAGE = "concattrk_ros"
-SHORTCUTS = (ModelChoice.named("model"), ModelChoice.named("backend"), StartSettings.named("initial_box"))
-"""Parameters that are launch arguments too. One that is left empty keeps the parameter file's value."""
-RECORDED = (
-    *("image", "camera_info", "depth", "/diagnostics"),
-    *(f"concattrk/{name}" for name in ("selected", "state", "box", "detections", "bearing", "position")),
-)
-BAG_PART_BYTES = 1 << 30
 
 
-def tracker_arguments(**defaults: str) -> list[Action]:
-    params_file = str(share_directory() / "config" / "tracker.yaml")
-    return [
-        DeclareLaunchArgument("params_file", default_value=params_file, description="The tracker's parameters."),
-        DeclareLaunchArgument("namespace", default_value=defaults.get("namespace", ""), description="For every node."),
-        *(
-            DeclareLaunchArgument(option.name, default_value=defaults.get(option.name, ""), description=option.meaning)
-            for option in SHORTCUTS
-        ),
-        *(
-            DeclareLaunchArgument(name, default_value="false", description=f"true opens {what}.")
-            for name, what in (("view", "the window in which the mouse picks the target"), ("rviz", "rviz"))
-        ),
-        DeclareLaunchArgument("record", default_value="", description="A folder to record a new, dated bag in."),
+def description(
+    file: str, own: Sequence[Option], nodes: Callable[[Given], list[Action]], **defaults: str
+) -> LaunchDescription:
+    """That of a launch file which takes its `own` arguments and the common ones, and starts what `nodes` makes."""
+    options = [*own, *common_arguments(**defaults)]
+
+    def start(context: LaunchContext) -> list[Action]:
+        try:
+            if Path(file).name in (Path(word).name for word in sys.argv):  # An including file has arguments of its own.
+                refuse_unknown(context.argv, options)
+            return nodes(parsed(context.launch_configurations, options))
+        except (ConcatTrkError, OSError) as error:
+            return _fail(context, one_line(error))
+
+    declared = [
+        DeclareLaunchArgument(option.name, default_value=str(option.default), description=option.meaning)
+        for option in options
     ]
-
-
-def operator_tools(context: LaunchContext, remappings: Mapping[str, str]) -> list[Action]:
-    """What `view`, `rviz` and `record` ask for, given the tracker's remappings. Tracking outlives them."""
-    given = context.launch_configurations
-    common = {"namespace": given["namespace"] or None, "output": "screen"}
-    tools = []
-    if _switched_on(context, "view"):
-        tools.append(Node(package=PACKAGE, executable="concattrk", arguments=["view"], **common))
-    if _switched_on(context, "rviz"):
-        config = str(share_directory() / "config" / "concattrk.rviz")
-        tools.append(Node(package="rviz2", executable="rviz2", arguments=["-d", config], **common))
-    if given["record"]:
-        bag = Path(given["record"]).expanduser().absolute() / time.strftime("flight-%Y%m%d-%H%M%S")
-        bag.parent.mkdir(parents=True, exist_ok=True)
-        namespace = "/" + given["namespace"].strip("/")
-        topics = [posixpath.join(namespace, remappings.get(topic, topic)) for topic in RECORDED]
-        command = ["ros2", "bag", "record", "--output", str(bag), "--max-bag-size", str(BAG_PART_BYTES), *topics]
-        tools.append(ExecuteProcess(cmd=command, name="recorder", output="screen"))
-    return tools
-
-
-def _switched_on(context: LaunchContext, name: str) -> bool:
-    return bool(Option(name, False, "", None, (), "").parse(context.launch_configurations[name]))
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
 def set_environment(variables: Mapping[str, str]) -> list[Action]:
-    return [SetEnvironmentVariable(name, value) for name, value in variables.items()]
+    return [
+        SetEnvironmentVariable(name, value) if value else UnsetEnvironmentVariable(name)
+        for name, value in variables.items()
+    ]
 
 
-def text(value: str) -> ParameterValue:
-    """A parameter that stays text, whatever YAML would make of it."""
-    return ParameterValue(value, value_type=str)
+def as_parameters(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Text stays text, whatever YAML would make of it."""
+    return {
+        name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+        for name, value in values.items()
+    }
 
 
-def our_node(context: LaunchContext, executable: str, **options: Any) -> Node:
-    """When it ends, so does the launch: a camera is not left running for a tracker that failed."""
-    namespace = context.launch_configurations["namespace"] or None
-    return Node(
-        package=PACKAGE, executable=executable, namespace=namespace, output="screen", on_exit=Shutdown(), **options
-    )
+def node(given: Given, executable: str, package: str = PACKAGE, **options: Any) -> Node:
+    """The namespace is always stated, as realsense-ros would otherwise take one of its own."""
+    try:
+        get_package_prefix(package)
+    except PackageNotFoundError as error:
+        remedy = f"sudo apt install ros-$ROS_DISTRO-{package.replace('_', '-')}"
+        raise MissingDependencyError(f"{package} is not installed: {remedy}") from error
+    return Node(package=package, executable=executable, namespace=given["namespace"], output="screen", **options)
 
 
-def tracker_node(context: LaunchContext, remappings: Mapping[str, str], **parameters: Any) -> Node:
-    given = context.launch_configurations
-    if not Path(given["params_file"]).is_file():
-        raise InputError(f"params_file {given['params_file']} does not exist")
-    parameters.update({option.name: text(given[option.name]) for option in SHORTCUTS if given[option.name]})
-    return our_node(
-        context, "tracker_node", parameters=[given["params_file"], parameters], remappings=list(remappings.items())
-    )
+def essential_node(given: Given, executable: str, name: str, package: str = PACKAGE, **options: Any) -> Node:
+    """When it ends, so does the launch, and with a failure if it failed.
+
+    Its `name` is stated because on Foxy a parameter file's section for that name would otherwise beat our parameters.
+    """
+
+    def on_exit(event: ProcessExited, context: LaunchContext) -> list[Action]:
+        if context.is_shutdown:
+            return []
+        if event.returncode:
+            return _fail(context, f"{name} failed with exit code {event.returncode}")
+        return [EmitEvent(event=Shutdown(reason=f"{name} has ended"))]
+
+    return node(given, executable, package, name=name, on_exit=on_exit, **options)
+
+
+def tracker_and_tools(given: Given, remappings: Mapping[str, str], **parameters: Any) -> list[Action]:
+    """The tracker, and what `view`, `rviz` and `record` ask for. Tracking outlives those."""
+    parameters.update({option.name: given[option.name] for option in SHORTCUTS if given[option.name]})
+    actions = [
+        essential_node(
+            given,
+            "tracker_node",
+            "concattrk",
+            parameters=[given["params_file"], as_parameters(parameters)],
+            remappings=list(remappings.items()),
+        )
+    ]
+    if given["view"]:
+        actions.append(node(given, "concattrk", arguments=["view"]))
+    if given["rviz"]:
+        config = share_directory() / "config" / "concattrk.rviz"
+        actions.append(node(given, "rviz2", "rviz2", arguments=["-d", str(config)]))
+    if given["record"]:
+        bag = new_bag(Path(given["record"]).expanduser().absolute())
+        command = recorder_command(bag, given["namespace"], remappings, os.environ.get("ROS_DISTRO", ""))
+        actions.append(ExecuteProcess(cmd=command, name="recorder", output="screen"))
+    return actions
+
+
+def _fail(context: LaunchContext, reason: str) -> list[Action]:
+    """Launch exits with 1 once its loop's handler has been called. Raising would add a traceback on Foxy."""
+    context.asyncio_loop.call_exception_handler({"message": f"concattrk: error: {reason}"})
+    return [EmitEvent(event=Shutdown(reason=reason))]

@@ -27,3 +27,12 @@ class ReplaySettings(Options):
     loop: bool = option(False, "Start again at the end.")
     fps: float = option(30.0, "Frame rate of a source that has no stamps.", (0.1, 1000.0), "Hz")
     wait_for_subscriber: bool = option(True, "Hold the first frame until something listens.")
+
+
+@dataclass(frozen=True)
+class LaunchSettings(Options):
+    params_file: str = option("", "The tracker's parameters. Empty takes the shipped config/tracker.yaml.")
+    namespace: str = option("", "For every node. Empty is none, or `replay` when a recording is played.")
+    view: bool = option(False, "Open the window in which the mouse picks the target.")
+    rviz: bool = option(False, "Open rviz.")
+    record: str = option("", "A folder to record a new, dated bag in.")

@@ -1,105 +1,137 @@
 """The launch files under the real `ros2 launch`, in a sourced workspace that has this package."""
 
 import importlib.util
-import json
 import os
+import re
 import shutil
+import signal
+import sqlite3
 import sys
 from pathlib import Path
 
 import pytest
 
+from support.ros import Rig, wait_for  # isort: skip
+
 from concattrk_ros.ros.transport import ALLOCATOR
-from support.bags import write_bag
-from support.ros import Rig, wait_for
-from support.scenes import FLIGHT, LITE, flight_frames
+from support.scenes import FLIGHT, LITE, ROOT, flight_frames
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch, which no package index has")
 
 
-def launch(rig, name, ros2="ros2", **arguments):
-    arguments = {"namespace": rig.namespace, "model": LITE, "initial_box": FLIGHT.target(0), **arguments}
-    command = [ros2, "launch", "concattrk_ros", f"{name}.launch.py"]
+def launch(rig, name, **arguments):
+    namespace = rig.namespace if rig.namespace not in ("/", "/replay") else None
+    arguments = {"namespace": namespace, "model": LITE, "initial_box": FLIGHT.target(0), **arguments}
+    command = ["ros2", "launch", "concattrk_ros", f"{name}.launch.py"]
     return rig.spawn(command + [f"{key}:={value}" for key, value in arguments.items() if value])
+
+
+def pid_of(process, name):
+    return int(wait_for(lambda: re.search(rf"{name}-\d\]: process started with pid \[(\d+)", process.log))[1])
+
+
+def assert_clean(process):
+    assert not re.search("error|died|traceback", process.log, re.IGNORECASE)
 
 
 def test_the_tracker_alone(rig):
     process = launch(rig, "tracker")
     wait_for(lambda: "ready for images" in process.log and rig.heard["state"])
     assert rig.show(flight_frames(2)[0], 1.0).iou(FLIGHT.target(0)) > 0.99
-    pid = process.log.split("tracker_node-1]: process started with pid [")[1].partition("]")[0]
-    variables = os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes())
+    variables = os.fsdecode(Path(f"/proc/{pid_of(process, 'tracker_node')}/environ").read_bytes())
     assert all(f"{name}=" in variables for name in (*ALLOCATOR, "DEFAULT_PROFILES_FILE"))
-    process.end()
-    assert "finished cleanly" in process.log
+    assert process.end() == 0
+    assert_clean(process)
 
 
-def test_a_replay_runs_to_its_end_in_its_own_namespace(tmp_path):
+@pytest.mark.parametrize("namespace", ["/", "/drone1"])
+@pytest.mark.parametrize("key", ["concattrk", "{full}", "/**"])
+def test_arguments_beat_the_parameter_file_however_it_is_keyed(tmp_path, namespace, key):
+    key = key.format(full=namespace.rstrip("/") + "/concattrk")
+    (tmp_path / "mine.yaml").write_text(f"{key}:\n  ros__parameters:\n    model: concattrk-slim\n")
+    with Rig(namespace) as rig:
+        launch(rig, "tracker", params_file=tmp_path / "mine.yaml")
+        assert rig.diagnostics()["model"] == LITE
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("tracker", {"view": "maybe"}, "view must be"),
+        ("tracker", {"recrod": "flights"}, "no launch argument"),
+        ("drone", {"driver": "v4l2"}, "driver must be"),
+        ("drone", {"driver": "pyrealsense2", "profile": "720p", "backend": "cpu"}, "profile must be"),
+        ("replay", {}, "bag:="),
+    ],
+)
+def test_a_bad_argument_is_one_line_and_a_failure(rig, name, arguments, cause):
+    process = launch(rig, name, **arguments)
+    assert process.wait() == 1
+    (line,) = [line for line in process.log.splitlines() if not line.startswith("[INFO]")]
+    assert cause in line
+
+
+def test_a_tracker_that_dies_fails_the_launch(rig):
+    process = launch(rig, "tracker")
+    wait_for(lambda: rig.heard["state"])
+    os.kill(pid_of(process, "tracker_node"), signal.SIGKILL)
+    assert process.wait() == 1
+    assert "Traceback" not in process.log
+
+
+def test_a_replay_runs_to_its_end_in_its_own_namespace(tmp_path, monkeypatch):
+    from support.bags import write_bag
+
     bag = write_bag(tmp_path / "my flight", {"/camera/image": ("rgb8", flight_frames(30))})
     with Rig("/replay") as rig:
-        assert launch(rig, "replay", bag=bag, rate=0.2, namespace=None).popen.wait(60) == 0
+        monkeypatch.setenv("ROS_DISCOVERY_SERVER", "127.0.0.1:11811")
+        process = launch(rig, "replay", bag=bag, rate=0.2)
+        assert process.wait() == 0
         assert sum(bool(box.polygon.points) for box in rig.heard["box"]) > 10
+        assert_clean(process)
 
 
-def test_the_recorder_and_rviz_get_this_namespaces_topics(rig, tmp_path, monkeypatch):
-    """No package index has either program, so stand-ins note what they were asked."""
-    ros2 = shutil.which("ros2")
-    noting = f"#!{sys.executable}\nimport json, sys\nprint('asked', json.dumps(sys.argv[1:]))\n"
-    install(tmp_path, "rviz2", "rviz2", noting, monkeypatch)
-    monkeypatch.setenv("PATH", str(install(tmp_path, "recorder", "ros2", noting, monkeypatch).parent), prepend=":")
-    process = launch(rig, "tracker", ros2, image="/camera/rgb", rviz="true", record=tmp_path / "my flights")
-    wait_for(lambda: process.log.count("asked [") == 2 and "ready for images" in process.log)
-    rviz, recorder = sorted(
-        json.loads(line.partition("asked ")[2]) for line in process.log.splitlines() if "asked [" in line
-    )
-    assert Path(rviz[1]).is_file()
-    assert f"__ns:={rig.namespace}" in rviz
-    assert Path(recorder[3]).parent == tmp_path / "my flights"
-    assert {"/camera/rgb", f"{rig.namespace}/depth", f"{rig.namespace}/concattrk/selected"} < set(recorder)
-    assert process.popen.poll() is None
+def test_a_recording_outlives_its_killed_recorder(rig, tmp_path):
+    from concattrk_ros.sources.opener import open_source
+
+    process = launch(rig, "tracker", record=tmp_path / "my flights")
+    wait_for(lambda: rig.heard["state"])
+    wait_for(lambda: rig.show(flight_frames(2)[0], 1.0) and f"{rig.namespace}/image'" in process.log)
+    for index, rgb in enumerate(flight_frames(30)):
+        rig.show(rgb, 2 + index / 30)
+    rig.diagnostics()
+    os.kill(pid_of(process, "recorder"), signal.SIGKILL)
+    assert rig.show(flight_frames(30)[-1], 3.0)
+    (bag,) = (tmp_path / "my flights").iterdir()
+    assert len(list(open_source(bag, 30))) > 20
+    for file in bag.glob("*.db3"):
+        assert sqlite3.connect(str(file)).execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
-def install(prefix, package, program, text, monkeypatch):
-    marker, file = prefix / "share/ament_index/resource_index/packages" / package, prefix / "lib" / package / program
-    for path, content in ((marker, ""), (file, text)):
-        path.parent.mkdir(parents=True, exist_ok=True)
+@pytest.fixture(params=["4.51", "4.55"])
+def _stand_in_driver(request, tmp_path, monkeypatch):
+    marker = tmp_path / "share/ament_index/resource_index/packages/realsense2_camera"
+    program = tmp_path / "lib/realsense2_camera/realsense2_camera_node"
+    script = f'#!/bin/sh\nexec {sys.executable} {ROOT}/test/support/realsense_ros.py {request.param} "$@"\n'
+    for path, content in ((marker, ""), (program, script)):
+        path.parent.mkdir(parents=True)
         path.write_text(content)
-    file.chmod(0o755)
-    monkeypatch.setenv("AMENT_PREFIX_PATH", str(prefix), prepend=os.pathsep)
-    return file
+    program.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
 
 
-# Stands in for realsense-ros, which no package index has either: it only names its topic as that driver does.
-DRIVER = """#!{python}
-import rclpy
-from sensor_msgs.msg import Image
-rclpy.init()
-node = rclpy.create_node("driver", automatically_declare_parameters_from_overrides=True)
-print("profile", node.get_parameter("rgb_camera.color_profile").value, flush=True)
-publisher = node.create_publisher(Image, "{topic}", 1)
-image = Image(height=480, width=640, step=640, encoding="mono8", data=bytes(640 * 480))
-node.create_timer(0.1, lambda: publisher.publish(image))
-rclpy.spin(node)
-"""
-
-
-@pytest.fixture(params=["~/color/image_raw", "color/image_raw"], ids=["4.55", "4.54"])
-def _realsense_ros(request, tmp_path, monkeypatch):
-    text = DRIVER.format(python=sys.executable, topic=request.param)
-    install(tmp_path, "realsense2_camera", "realsense2_camera_node", text, monkeypatch)
-
-
-@pytest.mark.usefixtures("_realsense_ros")
-def test_the_drone_connects_the_camera(rig):
-    process = launch(rig, "drone", backend="cpu")
-    wait_for(lambda: rig.heard["box"])
-    assert "profile 1280x720x30" in process.log
+@pytest.mark.usefixtures("_stand_in_driver")
+@pytest.mark.parametrize("namespace", ["/", "/drone1"])
+def test_the_drone_connects_the_camera(namespace):
+    with Rig(namespace) as rig:
+        launch(rig, "drone", backend="cpu")
+        assert wait_for(lambda: rig.heard["box"])
 
 
 @pytest.mark.skipif(importlib.util.find_spec("tensorrt") is not None, reason="TensorRT is installed")
-@pytest.mark.usefixtures("_realsense_ros")
+@pytest.mark.usefixtures("_stand_in_driver")
 def test_the_drone_never_drops_to_the_cpu(rig):
     process = launch(rig, "drone")
-    process.popen.wait(60)
+    assert process.wait() == 1
     assert "install TensorRT" in process.log
     assert not rig.heard["state"]
