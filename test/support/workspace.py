@@ -12,8 +12,9 @@ def colcon_build(workspace, *options):
         name: os.pathsep.join(filter(None, [os.environ.get(name), sys.prefix]))
         for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH")
     }
+    python = [f"-D{name}_EXECUTABLE={sys.executable}" for name in ("Python3", "PYTHON")]
     process = subprocess.run(
-        [sys.executable, "-m", "colcon", "build", *options, "--cmake-args", f"-DPython3_EXECUTABLE={sys.executable}"],
+        [sys.executable, "-m", "colcon", "build", *options, "--cmake-args", *python],
         cwd=workspace,
         env={**os.environ, **prefixes},
         capture_output=True,
