@@ -2,6 +2,7 @@
 
 python tools/measure_node.py latency [MODEL]   720p at 30 Hz, with the launch files' transport
 python tools/measure_node.py overlay [MODEL]   the same, with a subscriber to the compressed overlay
+python tools/measure_node.py real MODEL DIR    the same rate, on the start of each labelled video, scaled to 720 lines
 python tools/measure_node.py soak [MODEL]      100,000 small frames with losses and new selections
 """
 
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Callable
 
 import numpy as np
@@ -25,21 +27,24 @@ from geometry_msgs.msg import PolygonStamped
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
+from concattrk_ros import Box
+from concattrk_ros.cli.benchmark_options import checked_sequences
 from concattrk_ros.evaluation.hardware import peak_memory_mb
-from concattrk_ros.evaluation.speed import SIZES, Footage, footage
+from concattrk_ros.evaluation.speed import SIZES, Footage, footage, recorded_footage
 from concattrk_ros.ros.boxes import polygon_message
 from concattrk_ros.ros.images import image_message, time_message
 from concattrk_ros.ros.transport import replay_environment
 from concattrk_ros.sources.raw_image import stamp_seconds
 
 NAMESPACE = ["--ros-args", "-r", "__ns:=/measure"]
-LATENCY_FRAMES, WARM_UP_FRAMES = 900, 90
+LITE = "concattrk-lite"
+LATENCY_FRAMES, WARM_UP_FRAMES, REAL_FRAMES = 900, 90, 120
 SOAK_FRAMES, SOAK_CYCLE, SOAK_REPORTS = 100_000, 250, 10
 
 
 class Camera:
-    def __init__(self, clip: Footage) -> None:
-        self.node, self.clip = rclpy.create_node("camera"), clip
+    def __init__(self) -> None:
+        self.node = rclpy.create_node("camera")
         self.delays_s: dict[float, float] = {}
         self.boxes = 0
         self.diagnostics: dict[str, list[str]] = collections.defaultdict(list)
@@ -53,8 +58,20 @@ class Camera:
         self.image_out.publish(image)
         return stamp_seconds(image.header)
 
-    def select(self) -> None:
-        self.select_out.publish(polygon_message(self.clip.box, Header()))
+    def film(self, images: list[Image], frames: int) -> list[float]:
+        began, stamps = time.monotonic(), []
+        for index in range(frames):
+            stamps.append(self.show(images[index % len(images)]))
+            self.spin(began + (index + 1) / 30 - time.monotonic())
+        return stamps
+
+    def print_delays(self, stamps: list[float]) -> None:
+        delays = [1000 * self.delays_s[stamp] for stamp in stamps if stamp in self.delays_s]
+        print(f"{len(delays)} of {len(stamps)} frames answered; {self.boxes} boxes, warm-up included")
+        print("publish to box received: median {:.2f} ms, p99 {:.2f} ms".format(*np.percentile(delays, (50, 99))))
+
+    def select(self, box: Box) -> None:
+        self.select_out.publish(polygon_message(box, Header()))
 
     def spin(self, seconds: float, until: float | None = None) -> None:
         """For `seconds`, or until the frame stamped `until` is answered."""
@@ -92,34 +109,41 @@ def tracker(camera: Camera, *parameters: str) -> Iterator[int]:
             process.send_signal(signal.SIGINT)
 
 
-def latency(model: str, *, overlay: bool = False) -> None:
-    camera = Camera(footage(SIZES["720p"], "small"))
+def latency(model: str = LITE, *, overlay: bool = False) -> None:
+    camera, clip = Camera(), footage(SIZES["720p"], "small")
     if overlay:
         camera.node.create_subscription(CompressedImage, "concattrk/overlay/compressed", lambda _: None, 1)
-    images, stamps = messages(camera.clip), []
-    with tracker(camera, f"model:={model}", f"initial_box:='{camera.clip.box}'") as pid:
-        began = time.monotonic()
-        for index in range(WARM_UP_FRAMES + LATENCY_FRAMES):
-            stamps.append(camera.show(images[index % len(images)]))
-            camera.spin(began + (index + 1) / 30 - time.monotonic())
-        delays = [1000 * camera.delays_s[stamp] for stamp in stamps[WARM_UP_FRAMES:] if stamp in camera.delays_s]
-        print(f"{len(delays)} of {LATENCY_FRAMES} frames answered; {camera.boxes} boxes, warm-up included")
-        print("publish to box received: median {:.2f} ms, p99 {:.2f} ms".format(*np.percentile(delays, (50, 99))))
+    with tracker(camera, f"model:={model}", f"initial_box:='{clip.box}'") as pid:
+        camera.print_delays(camera.film(messages(clip), WARM_UP_FRAMES + LATENCY_FRAMES)[WARM_UP_FRAMES:])
         print(f"image received to box published: median {camera.median('latency_p50_ms'):.2f} ms")
         print(f"of which outside the tracker: median {camera.median('overhead_p50_ms'):.2f} ms")
         print(f"peak memory {peak_memory_mb(pid):.0f} MB")
 
 
-def soak(model: str) -> None:
+def real(model: str, folder: str) -> None:
+    camera, stamps = Camera(), []
+    with tracker(camera, f"model:={model}", "camera_timeout:=30.0"):
+        for sequence in checked_sequences(Path(folder)):
+            clip = recorded_footage(sequence, SIZES["720p"][1])
+            images = messages(clip)
+            camera.show(image_message(clip.first.rgb(), "rgb8", Header()))
+            camera.spin(0.1)
+            camera.select(clip.box)
+            camera.spin(0.1)
+            stamps += camera.film(images, REAL_FRAMES)
+        camera.print_delays(stamps)
+
+
+def soak(model: str = LITE) -> None:
     """Frames go out as fast as they are answered, so few are kept: two seconds of them would vary with that rate."""
-    camera = Camera(footage((320, 240), "small"))
-    shown, (hidden, *_) = messages(camera.clip), messages(footage((320, 240), "searching", 1))
+    camera, clip = Camera(), footage((320, 240), "small")
+    shown, (hidden, *_) = messages(clip), messages(footage((320, 240), "searching", 1))
     with tracker(camera, f"model:={model}", "selection_max_age:=0.1") as pid:
         for index in range(SOAK_FRAMES):
             phase = index % SOAK_CYCLE
             camera.spin(1, until=camera.show(hidden if 100 <= phase < 150 else shown[phase % len(shown)]))
             if phase == 0:
-                camera.select()
+                camera.select(clip.box)
                 camera.delays_s.clear()
             if (index + 1) % (SOAK_FRAMES // SOAK_REPORTS) == 0:
                 print(f"{index + 1} frames, {camera.boxes} boxes: {peak_memory_mb(pid, 'VmRSS'):.1f} MB", flush=True)
@@ -132,6 +156,6 @@ if __name__ == "__main__":
     ):  # The allocator reads its settings once.
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
     rclpy.init(args=["camera", *NAMESPACE])
-    measures: dict[str, Callable[[str], None]] = {"latency": latency, "soak": soak}
+    measures: dict[str, Callable[..., None]] = {"latency": latency, "real": real, "soak": soak}
     measures["overlay"] = functools.partial(latency, overlay=True)
-    measures[sys.argv[1]](sys.argv[2] if len(sys.argv) > 2 else "concattrk-lite")
+    measures[sys.argv[1]](*sys.argv[2:])

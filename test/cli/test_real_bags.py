@@ -1,6 +1,6 @@
 """Bags from each distribution's own recorder.
 
-`tracker.launch.py record:=` saw a 128x80 window on the demo flight's first eight frames, with a selection on the second.
+`tracker.launch.py record:=` saw a 128x80 window on the demo flight's first eight frames, and a selection on the second.
 """
 
 import csv
