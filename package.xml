@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>concattrk_ros</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>Tracks one chosen object from a drone's camera, with ConcatTrk on TensorRT.</description>
   <maintainer email="maintainers@users.noreply.concattrkros.example">concattrk_ros maintainers</maintainer>
   <license>Apache-2.0</license>
