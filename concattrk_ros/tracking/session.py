@@ -81,17 +81,18 @@ class Session:
         self._began = clock()
         self._selections: list[_Selection] = []
         self._handled: Shot | None = None
-        self._reported_at = self._began
+        self._reported_at = self._held_at = self._began
         self.began: tuple[Box, Shot] | None = None
         """The box and the frame that the latest track started on, which a late selection puts in the past."""
         self._track_id = self._stops = 0
-        self._active = self._catching_up = self._refresh_due = self._closed = False
+        self._active = self._catching_up = self._refresh_due = self._closed = self._interrupted = False
         self._step_s = 0.0
         self._explained_at: dict[str, float] = {}
 
     def receive(self, frame: Frame, stamp: float, header: Any = None, arrived: float | None = None) -> None:
         with self.lock:
             now = self._clock() if arrived is None else arrived
+            self._count_outage(now)
             self._history.add(frame, stamp, now, header)
             self.counts["frames"] += 1
             self.lock.notify()
@@ -138,6 +139,7 @@ class Session:
     def check(self) -> State:
         """The state now. Call it regularly: this is what notices that frames, or results, have stopped."""
         with self.lock:
+            self._count_outage(self._clock())
             state = self._state()
             if self.report and self.report.state is not state:
                 self._publish(self.report.shot, None, state)
@@ -176,6 +178,16 @@ class Session:
             and now - newest.arrived <= self.settings.camera_timeout
             and newest.arrived - self._history.changed_at <= self.settings.frozen_timeout
         )
+
+    def _count_outage(self, now: float) -> None:
+        """The tracker counts only the doubt that it has seen frames of, so after an outage this clock decides."""
+        self._interrupted |= not self._camera_alive(now)
+        if self._active and self._interrupted and now - self._held_at > self.tracker.settings.give_up_after:
+            self._give_up()
+
+    def _give_up(self) -> None:
+        logger.warning("track %d is given up: waiting for a new selection", self._track_id)
+        self._active = False
 
     def _state(self) -> State:
         now = self._clock()
@@ -252,6 +264,7 @@ class Session:
             if stops == self._stops:
                 self._track_id, self.began = self._track_id + 1, (result.box, shot)
                 self._active, self._catching_up, self._refresh_due, self._handled = True, True, False, shot
+                self._held_at, self._interrupted = began, False
                 self._step_s = self._step_s or self._clock() - began
                 self._finish(shot, result, self._clock() - began)
                 logger.info("track %d starts at %s", self._track_id, result.box)
@@ -280,13 +293,14 @@ class Session:
             return
         self._catching_up = False
         if self.tracker.gave_up:
-            logger.warning("track %d is given up: waiting for a new selection", self._track_id)
-            self._active = False
+            self._give_up()
         self._reported_at = now
         if not self._camera_alive(now):
             state = State.NO_CAMERA
         else:
             state = State.IDLE if not self._active else result.state if result else State.UNCERTAIN
+        if state is State.TRACKING:
+            self._held_at, self._interrupted = now, False
         self._publish(shot, result, state, spent)
 
     def _publish(self, shot: Shot, result: Result | None, state: State, spent: float = 0.0) -> None:

@@ -49,7 +49,9 @@ class Settings(Options):
     rival_ratio: float = option(0.7, "A second candidate with this share of the best score competes with it.", SHARE)
     lost_after: float = option(0.3, "How long doubt stays uncertain before it is lost.", (0.0, 60.0), "s")
     search: bool = option(True, "Search the whole frame for a lost target, and not only where it vanished.")
-    give_up_after: float = option(30.0, "After this long in doubt, wait for a new selection.", (0.1, 86400.0), "s")
+    give_up_after: float = option(
+        30.0, "After this long in doubt or with no camera, wait for a new selection.", (0.1, 86400.0), "s"
+    )
     confirm_frames: int = option(3, "Frames in a row on which a lost target must pass for itself.", (1, 100))
     recovery_similarity: float = option(
         0.64, "Similarity to its known views that a lost target needs. Lower finds more, strangers included.", COSINE

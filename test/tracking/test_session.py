@@ -145,3 +145,23 @@ def test_giving_up_returns_to_idle(tracking):
     tracking.camera = lambda index: FRAMES[0] * 0 + index % 2
     assert tracking.run_until(0.6) == "lost"
     assert tracking.run_until(1.0) == "idle"
+
+
+@pytest.mark.parametrize("outage", [None, lambda _: FRAMES[9]], ids=["silent", "frozen"])
+@pytest.mark.parametrize(("give_up_after", "state"), [(1.5, "idle"), (30, "tracking")])
+def test_an_outage_counts_towards_giving_up(tracking, outage, give_up_after, state):
+    tracking.session.tracker.configure(give_up_after=give_up_after)
+    tracking.camera = outage
+    assert tracking.run_until(3) == "no_camera"
+    tracking.camera, boxes = lambda index: FRAMES[index - 81], len(tracking.boxes())
+    assert tracking.run_until(3.6) == state
+    assert (len(tracking.boxes()) > boxes) == (state == "tracking")
+
+
+def test_an_outage_and_the_doubt_after_it_add_up(tracking):
+    tracking.session.tracker.configure(give_up_after=3)
+    tracking.camera = None
+    assert tracking.run_until(2.8) == "no_camera"
+    tracking.camera = lambda index: FRAMES[0] * 0 + index % 2
+    assert tracking.run_until(3.1) == "lost"
+    assert tracking.run_until(3.5) == "idle"
