@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from typing import Any, TypeVar
 from concattrk_ros.errors import InputError
 
 Self = TypeVar("Self", bound="Options")
+UNSTATED = math.nan
+"""The default of a number that has to come from the user. A ROS parameter keeps its type with it, unlike with None."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Option:
     unit: str
 
     @property
+    def optional(self) -> bool:
+        return self.default is UNSTATED
+
+    @property
     def allowed(self) -> str:
         if self.limits:
             kind = "a whole number" if isinstance(self.default, int) else "a number"
@@ -34,6 +41,8 @@ class Option:
         return "true or false" if isinstance(self.default, bool) else "text"
 
     def checked(self, value: Any) -> Any:
+        if self.optional and isinstance(value, float) and math.isnan(value):
+            return UNSTATED
         if self.limits:
             kind = numbers.Integral if isinstance(self.default, int) else numbers.Real
             number = isinstance(value, kind) and not isinstance(value, bool)

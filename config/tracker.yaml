@@ -1,4 +1,4 @@
-# Parameters of the tracker node, with their defaults.
+# Parameters of the tracker and the follower, with their defaults.
 /**:
   ros__parameters:
 
@@ -70,7 +70,7 @@
     # Takes true or false.
     # search: true
 
-    # After this long in doubt, wait for a new selection.
+    # After this long in doubt or with no camera, wait for a new selection.
     # Takes a number from 0.1 to 86400 s.
     # give_up_after: 30.0
 
@@ -165,3 +165,97 @@
     # JPEG quality of the compressed overlay. Lower it for a slow link.
     # Takes a whole number from 1 to 100.
     overlay_quality: 70
+
+    # ---- Mount. The tracker and the follower both take these. They can change while the nodes run.
+
+    # How far the camera looks down. None is assumed.
+    # Takes a number from -90 to 90 degrees.
+    # camera_pitch: .nan
+
+    # Clockwise, seen from behind it: 180 is upside down.
+    # Takes a number from -360 to 360 degrees.
+    camera_roll: 0.0
+
+    # How far it looks to the left.
+    # Takes a number from -360 to 360 degrees.
+    camera_yaw: 0.0
+
+    # ---- Target. For the tracker's ~/target. These can change while the node runs.
+
+    # The height of the ground in the odometry's frame.
+    # Takes a number from -10000 to 10000 m.
+    ground_z: 0.0
+
+    # A flatter ray to the ground gives no range.
+    # Takes a number from 1 to 90 degrees.
+    min_depression: 10.0
+
+    # Standard error of the attitude and the mount.
+    # Takes a number from 0.01 to 20 degrees.
+    attitude_error: 0.5
+
+    # Standard error of the height above the target's ground.
+    # Takes a number from 0 to 100 m.
+    height_error: 0.3
+
+    # Standard error between the images' stamps and the odometry's.
+    # Takes a number from 0 to 1 s.
+    clock_error: 0.03
+
+    # ---- Follower node. These can change while the node runs.
+
+    # The stand-off: how far from the target to keep, over the ground.
+    # Takes a number from 0 to 100 m.
+    distance: 3.0
+
+    # Speed per metre that the target is too far or too near.
+    # Takes a number from 0 to 20 1/s.
+    forward_gain: 1.0
+
+    # Limit on the speed over the ground.
+    # Takes a number from 0 to 20 m/s.
+    max_speed: 2.0
+
+    # Limit on its change, which tilts the camera.
+    # Takes a number from 0.1 to 50 m/s².
+    max_acceleration: 2.5
+
+    # Accelerating may tilt the target this far above or below centre. A D435 sees 21.
+    # Takes a number from 1 to 90 degrees.
+    max_off_centre: 16.0
+
+    # Turn rate per radian that the target is off centre.
+    # Takes a number from 0 to 20 1/s.
+    yaw_gain: 2.0
+
+    # Limit on the turn rate.
+    # Takes a number from 0 to 6 rad/s.
+    max_yaw_rate: 0.8
+
+    # Climb speed per metre of height that was lost.
+    # Takes a number from 0 to 20 1/s.
+    vertical_gain: 1.0
+
+    # Limit on the climb speed.
+    # Takes a number from 0 to 20 m/s.
+    max_climb: 0.5
+
+    # Limit on descent: zero, as the follower cannot see the ground.
+    # Takes a number from 0 to 20 m/s.
+    max_descent: 0.0
+
+    # Input that came longer ago is stale.
+    # Takes a number from 0.05 to 5 s.
+    timeout: 0.2
+
+    # So is input that was stamped longer ago than this.
+    # Takes a number from 0.05 to 5 s.
+    max_age: 0.5
+
+    # The camera moves on the body, so only the tracker's ~/target may steer.
+    # Takes true or false.
+    gimbal: false
+
+    # Send zeros from the start, so that PX4 can enter Offboard sooner.
+    # Takes true or false.
+    hover_before_target: false

@@ -18,6 +18,7 @@ from concattrk_ros.ros.launching import (
     set_environment,
     tracker_and_tools,
 )
+from concattrk_ros.ros.settings import VehicleTopics
 from concattrk_ros.ros.transport import fast_transport, replay_environment
 from concattrk_ros.sources.camera_settings import CameraSettings
 
@@ -59,4 +60,6 @@ def nodes(given: Given) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return description(__file__, [DRIVER, *CAMERA_OPTIONS], nodes, backend="tensorrt")
+    return description(
+        __file__, [DRIVER, *CAMERA_OPTIONS, *VehicleTopics.declared().values()], nodes, backend="tensorrt"
+    )

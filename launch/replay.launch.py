@@ -14,7 +14,7 @@ from concattrk_ros.ros.settings import ReplaySettings
 from concattrk_ros.ros.transport import replay_environment
 
 BAG = Option("bag", "", "A bag, a video file or a folder of images. It is required.", None, (), "")
-OPTIONS = [ReplaySettings.named(name) for name in ("topic", "depth_topic", "selections", "rate", "loop")]
+OPTIONS = [ReplaySettings.named(name) for name in ("topic", "depth_topic", "odom_topic", "selections", "rate", "loop")]
 REMAPPINGS = {"/clock": "clock", "/diagnostics": "diagnostics"}
 
 

@@ -9,6 +9,7 @@ from launch import Action, LaunchDescription
 from concattrk_ros.options import Option
 from concattrk_ros.ros.launch_arguments import Given
 from concattrk_ros.ros.launching import description, set_environment, tracker_and_tools
+from concattrk_ros.ros.settings import VehicleTopics
 from concattrk_ros.ros.transport import fast_transport
 
 INPUTS = {
@@ -24,4 +25,5 @@ def nodes(given: Given) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return description(__file__, [Option(name, name, meaning, None, (), "") for name, meaning in INPUTS.items()], nodes)
+    inputs = [Option(name, name, meaning, None, (), "") for name, meaning in INPUTS.items()]
+    return description(__file__, [*inputs, *VehicleTopics.declared().values()], nodes)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from concattrk_ros.control import FollowSettings
+from concattrk_ros.following.ground import GroundSettings
+from concattrk_ros.following.law import FollowSettings
+from concattrk_ros.following.mount import Mount
 from concattrk_ros.options import Option, Options
 from concattrk_ros.ros.settings import OverlaySettings, ReplaySettings, StartSettings
 from concattrk_ros.sources.camera_settings import CameraSettings
@@ -14,7 +16,7 @@ from concattrk_ros.tracking.session import SessionSettings
 from concattrk_ros.tracking.settings import ModelChoice, Settings
 
 ROOT = Path(__file__).resolve().parents[1]
-TRACKER_NODE: list[tuple[str, str, list[type[Options]]]] = [
+IN_THE_FILE: list[tuple[str, str, list[type[Options]]]] = [
     ("Start-up", "Fixed once the tracker node runs.", [ModelChoice, StartSettings]),
     (
         "Tracking",
@@ -23,10 +25,12 @@ TRACKER_NODE: list[tuple[str, str, list[type[Options]]]] = [
     ),
     ("Camera and selection", "These can change while the node runs.", [SessionSettings, DepthSettings]),
     ("Overlay", "These can change while the node runs.", [OverlaySettings]),
+    ("Mount", "The tracker and the follower both take these. They can change while the nodes run.", [Mount]),
+    ("Target", "For the tracker's ~/target. These can change while the node runs.", [GroundSettings]),
+    ("Follower node", "These can change while the node runs.", [FollowSettings]),
 ]
 OTHER_NODES: list[tuple[str, str, list[type[Options]]]] = [
     ("Camera node", "Fixed at start-up.", [CameraSettings]),
-    ("Follower node", "These can change while the node runs.", [FollowSettings]),
     ("Replay node", "Fixed at start-up.", [ReplaySettings]),
 ]
 INTRODUCTION = """# Parameters
@@ -42,15 +46,17 @@ def _options(groups: list[type[Options]]) -> list[Option]:
 
 
 def _default(option: Option) -> str:
+    if option.optional:
+        return ".nan"
     return json.dumps(round(option.default, 3) if isinstance(option.default, float) else option.default)
 
 
 def parameter_file() -> str:
-    lines = ["# Parameters of the tracker node, with their defaults.", "/**:", "  ros__parameters:"]
-    for title, note, groups in TRACKER_NODE:
+    lines = ["# Parameters of the tracker and the follower, with their defaults.", "/**:", "  ros__parameters:"]
+    for title, note, groups in IN_THE_FILE:
         lines += ["", f"    # ---- {title}. {note}"]
         for option in _options(groups):
-            tuned = "# " if groups == [Settings] else ""
+            tuned = "# " if groups == [Settings] or option.optional else ""
             lines += ["", f"    # {option.meaning}", f"    # Takes {option.allowed}."]
             lines += [f"    {tuned}{option.name}: {_default(option)}"]
     return "\n".join(lines) + "\n"
@@ -58,7 +64,7 @@ def parameter_file() -> str:
 
 def parameter_page() -> str:
     lines = [INTRODUCTION]
-    for title, note, groups in TRACKER_NODE + OTHER_NODES:
+    for title, note, groups in IN_THE_FILE + OTHER_NODES:
         lines += [f"## {title}\n", f"{note}\n", "| Name | Default | Takes | Meaning |", "|---|---|---|---|"]
         lines += [f"| `{o.name}` | `{_default(o)}` | {o.allowed} | {o.meaning} |" for o in _options(groups)] + [""]
     return "\n".join(lines)

@@ -22,7 +22,7 @@ COMMANDS = {
     "node": "Run the ROS 2 tracker node.",
     "camera": "Run the RealSense node, for a machine without realsense-ros.",
     "align": "Run the node that aligns realsense-ros's depth to its colour.",
-    "follower": "Run the example follower, which turns the tracker's output into velocity commands.",
+    "follower": "Run the follower, which turns the tracker's output into velocity commands.",
     "replay": "Publish a bag, a video or a folder of images as a camera would, with /clock.",
     "engine": "Build, verify and cache a model's TensorRT engine for this GPU.",
     "doctor": "Check this machine, the camera and the image topics, and say how to fix each problem.",

@@ -5,6 +5,7 @@ Every number is cast with `float`: rclpy silently serialises an int or a numpy s
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,11 @@ def naming(header: Header) -> Header:
     return Header(stamp=Time(nanosec=1), frame_id=header.frame_id) if header.stamp == Time() else header
 
 
-def set_xyz(target: Any, values: np.ndarray) -> None:
+def xyz(vector: Any) -> np.ndarray:
+    return np.array([vector.x, vector.y, vector.z])
+
+
+def set_xyz(target: Any, values: Iterable[float]) -> None:
     target.x, target.y, target.z = (float(value) for value in values)
 
 

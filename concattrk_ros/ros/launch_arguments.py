@@ -11,7 +11,9 @@ from typing import Any, Dict
 
 from concattrk_ros.errors import InputError
 from concattrk_ros.files import share_directory
-from concattrk_ros.options import Option
+from concattrk_ros.following.law import FollowSettings
+from concattrk_ros.following.mount import Mount
+from concattrk_ros.options import UNSTATED, Option
 from concattrk_ros.ros.settings import LaunchSettings, StartSettings
 from concattrk_ros.ros.transport import REPLAY_NAMESPACE
 from concattrk_ros.tracking.settings import ModelChoice
@@ -19,7 +21,9 @@ from concattrk_ros.tracking.settings import ModelChoice
 Given = Dict[str, Any]
 """Each argument's value. `namespace` is absolute, and so is `params_file`, which exists."""
 
-SHORTCUTS = (ModelChoice.named("model"), ModelChoice.named("backend"), StartSettings.named("initial_box"))
+MOUNT = tuple(Mount.declared().values())
+TRACKERS = (ModelChoice.named("model"), ModelChoice.named("backend"), StartSettings.named("initial_box"), *MOUNT)
+FOLLOWERS = (FollowSettings.named("distance"), FollowSettings.named("max_speed"), *MOUNT)
 """Parameters that are launch arguments too. One that is left empty keeps the parameter file's value."""
 RECORDINGS = ("bag", "recording")
 """Arguments that play a recording, which then has the replay's namespace unless another is given."""
@@ -28,8 +32,15 @@ NAMESPACE = re.compile(r"/|(/[A-Za-z_]\w*)+", re.ASCII)
 
 
 def common_arguments(**defaults: str) -> list[Option]:
-    shortcuts = [dataclasses.replace(option, default=defaults.get(option.name, "")) for option in SHORTCUTS]
+    shortcuts = [
+        dataclasses.replace(option, default=defaults.get(option.name, UNSTATED if option.limits else ""))
+        for option in dict.fromkeys((*TRACKERS, *FOLLOWERS))
+    ]
     return [*shortcuts, *LaunchSettings.declared().values()]
+
+
+def stated(given: Given, options: Iterable[Option]) -> Given:
+    return {option.name: given[option.name] for option in options if given[option.name] not in ("", UNSTATED)}
 
 
 def refuse_unknown(typed: Iterable[str], options: Sequence[Option]) -> None:
@@ -44,13 +55,19 @@ def parsed(texts: Mapping[str, str], options: Sequence[Option]) -> Given:
     given = {
         option.name: option.parse(texts[option.name]) if texts[option.name] else option.default for option in options
     }
-    namespace = given["namespace"] or (REPLAY_NAMESPACE if any(map(given.get, RECORDINGS)) else "")
+    namespace = given["namespace"] or (REPLAY_NAMESPACE if replays(given) else "")
+    if replays(given) and given.get("cmd_vel", "").startswith("/"):
+        raise InputError(f"cmd_vel {given['cmd_vel']} is outside the replay's namespace: a recording steers no vehicle")
     pushed = texts.get("ros_namespace", "")  # By a launch file that includes ours.
     given["namespace"] = posixpath.join("/", pushed, namespace).rstrip("/") or "/"
     if not NAMESPACE.fullmatch(given["namespace"]):
         raise InputError(f"namespace must be like drone1 or /fleet/drone1, not {namespace!r}")
     given["params_file"] = existing("params_file", given["params_file"] or share_directory() / "config/tracker.yaml")
     return given
+
+
+def replays(given: Given) -> bool:
+    return any(map(given.get, RECORDINGS))
 
 
 def existing(name: str, path: str | Path) -> str:

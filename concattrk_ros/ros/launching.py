@@ -20,16 +20,29 @@ from launch.actions import (
 )
 from launch.events import Shutdown
 from launch.events.process import ProcessExited
+from launch.logging import launch_config
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from concattrk_ros.errors import ConcatTrkError, MissingDependencyError, one_line
 from concattrk_ros.files import share_directory
 from concattrk_ros.options import Option
-from concattrk_ros.ros.launch_arguments import SHORTCUTS, Given, common_arguments, parsed, refuse_unknown
+from concattrk_ros.ros.launch_arguments import (
+    FOLLOWERS,
+    TRACKERS,
+    Given,
+    common_arguments,
+    parsed,
+    refuse_unknown,
+    replays,
+    stated,
+)
 from concattrk_ros.ros.recorder import new_bag, recorder_command
+from concattrk_ros.ros.settings import VehicleTopics
+from concattrk_ros.ros.transport import controller_transport
 
 PACKAGE = "concattrk_ros"
+RVIZ_CONFIGS = {"camera": "concattrk.rviz", "ground": "ground.rviz"}
 
 
 def description(
@@ -47,7 +60,9 @@ def description(
             return _fail(context, one_line(error))
 
     declared = [
-        DeclareLaunchArgument(option.name, default_value=str(option.default), description=option.meaning)
+        DeclareLaunchArgument(
+            option.name, default_value="" if option.optional else str(option.default), description=option.meaning
+        )
         for option in options
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
@@ -95,25 +110,26 @@ def essential_node(given: Given, executable: str, name: str, package: str = PACK
 
 
 def tracker_and_tools(given: Given, remappings: Mapping[str, str], **parameters: Any) -> list[Action]:
-    """The tracker, and what `view`, `rviz` and `record` ask for. Tracking outlives those."""
-    parameters.update({option.name: given[option.name] for option in SHORTCUTS if given[option.name]})
-    actions = [
-        essential_node(
-            given,
-            "tracker_node",
-            "concattrk",
-            parameters=[given["params_file"], as_parameters(parameters)],
-            remappings=list(remappings.items()),
-        )
-    ]
+    """The tracker, and what `follow`, `view`, `rviz` and `record` ask for. Tracking outlives the last three."""
+    remappings = {**remappings, **{name: given[name] for name in VehicleTopics.declared() if name in given}}
+
+    def ours(executable: str, name: str, shortcuts: Sequence[Option], **options: Any) -> Node:
+        values = [given["params_file"], as_parameters({**parameters, **stated(given, shortcuts)})]
+        return essential_node(given, executable, name, parameters=values, remappings=[*remappings.items()], **options)
+
+    actions = [ours("tracker_node", "concattrk", TRACKERS)]
+    if given["follow"]:
+        transport = {} if replays(given) else controller_transport(os.environ)
+        actions.append(ours("follower_node", "follower", FOLLOWERS, additional_env=transport))
     if given["view"]:
         actions.append(node(given, "concattrk", arguments=["view"]))
     if given["rviz"]:
-        config = share_directory() / "config" / "concattrk.rviz"
+        config = share_directory() / "config" / RVIZ_CONFIGS[given["rviz_view"]]
         actions.append(node(given, "rviz2", "rviz2", arguments=["-d", str(config)]))
     if given["record"]:
         bag = new_bag(Path(given["record"]).expanduser().absolute())
-        command = recorder_command(bag, given["namespace"], remappings, os.environ.get("ROS_DISTRO", ""))
+        distribution, scratch = os.environ.get("ROS_DISTRO", ""), Path(launch_config.log_dir)
+        command = recorder_command(bag, given["namespace"], remappings, distribution, scratch)
         actions.append(ExecuteProcess(cmd=command, name="recorder", output="screen"))
     return actions
 

@@ -42,10 +42,11 @@ class Parameters:
         self._live.append((group, apply))
         apply(group)
 
-    def finish(self) -> None:
-        """Call once every group is declared."""
+    def finish(self, *others: type[Options]) -> None:
+        """Call once every group is declared. `others` are those of a node that shares this one's parameter file."""
+        theirs = [name for group in others for name in group.declared()]
         for name in self._given:
-            if not self._node.has_parameter(name) and not name.startswith("qos_overrides."):
+            if not (self._node.has_parameter(name) or name in theirs or name.startswith("qos_overrides.")):
                 logger.warning("there is no parameter '%s': it is ignored", name)
         self._node.add_on_set_parameters_callback(self._on_set)
 
@@ -88,7 +89,7 @@ def _describe(option: Option, read_only: bool) -> ParameterDescriptor:
     )
     if hasattr(descriptor, "dynamic_typing"):  # So that `1` is as good as `1.0`. Foxy never checks types.
         descriptor.dynamic_typing = not read_only
-    if option.limits:
+    if option.limits and not option.optional:
         low, high = option.limits
         if isinstance(option.default, int):
             descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high), step=1)]

@@ -20,7 +20,7 @@ from concattrk_ros.ros.transport import fast_transport
 DELIVERY_S = 0.15
 """For a node's last messages to leave. Foxy sends from a thread of its own, which ends with the publisher."""
 EXIT_LIMIT_S = 2.5
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM)
 
 
 class Finished(Exception):
@@ -77,7 +77,7 @@ class _RosLogHandler(logging.Handler):
 
 
 def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
-    """Until SIGINT or SIGTERM, both of which are a normal end."""
+    """Until one of `SIGNALS`, each of which is a normal end."""
     os.environ.update(fast_transport(os.environ))
     try:
         rclpy.init(args=["concattrk", *ros_args])
@@ -113,7 +113,8 @@ def spin(make_node: Callable[[], ManagedNode], ros_args: list[str]) -> None:
 
 def _handle_signals(handler: Callable[..., object]) -> None:
     for number in SIGNALS:
-        signal.signal(number, handler)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As `nohup` asks.
+            signal.signal(number, handler)
 
 
 def _exit_watchdog() -> Callable[[], object]:

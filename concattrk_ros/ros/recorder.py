@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
 RECORDED = (
-    *("image", "camera_info", "depth", "/diagnostics"),
-    *(f"concattrk/{name}" for name in ("selected", "state", "box", "detections", "bearing", "position")),
+    *("image", "camera_info", "depth", "odom", "/diagnostics"),
+    *(f"concattrk/{name}" for name in ("selected", "state", "box", "detections", "bearing", "position", "target")),
 )
 PART_BYTES = 1 << 30
+ODOMETRY_QOS = {"history": "keep_last", "depth": 100, "reliability": "best_effort"}
+"""Foxy's recorder would subscribe reliably before MAVROS has started, and then never hear it."""
 UNJOURNALLED = ("galactic", "humble")
 """Their sqlite3 bags have no journal on disk by default. Foxy's always have one, and later ones are MCAP."""
 WITHOUT_PYTHONS_SIGINT = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
@@ -27,11 +30,16 @@ def new_bag(folder: Path) -> Path:
     return bag
 
 
-def recorder_command(bag: Path, namespace: str, remappings: Mapping[str, str], distribution: str) -> list[str]:
-    """`namespace` is absolute, and `remappings` are the tracker's."""
+def recorder_command(
+    bag: Path, namespace: str, remappings: Mapping[str, str], distribution: str, scratch: Path
+) -> list[str]:
+    """`namespace` is absolute, and `remappings` are the tracker's. The command needs a file, put in `scratch`."""
+    topics = {topic: posixpath.join(namespace, remappings.get(topic, topic)) for topic in RECORDED}
+    qos_file = scratch / f"{bag.name}{namespace.replace('/', '-')}qos.yaml"
+    qos_file.write_text(json.dumps({topics["odom"]: ODOMETRY_QOS}))
     return [
         *(WITHOUT_PYTHONS_SIGINT if distribution == "foxy" else []),
         *("ros2", "bag", "record", "--output", str(bag), "--max-bag-size", str(PART_BYTES)),
         *(["--storage-preset-profile", "resilient"] if distribution in UNJOURNALLED else []),
-        *(posixpath.join(namespace, remappings.get(topic, topic)) for topic in RECORDED),
+        *("--qos-profile-overrides-path", str(qos_file), *topics.values()),
     ]

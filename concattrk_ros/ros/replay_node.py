@@ -9,28 +9,29 @@ from pathlib import Path
 from typing import Any, Callable
 
 from geometry_msgs.msg import PolygonStamped
+from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from concattrk_ros.ros.boxes import naming, polygon_message
+from concattrk_ros.ros.boxes import naming, polygon_message, set_xyz, xyz
 from concattrk_ros.ros.images import byte_array, image_message, time_message
 from concattrk_ros.ros.parameters import Parameters
 from concattrk_ros.ros.process import Finished, ManagedNode
 from concattrk_ros.ros.settings import ReplaySettings
-from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE
+from concattrk_ros.ros.subscriptions import OUTPUT_QUEUE, UNKNOWN_NODE
 from concattrk_ros.ros.transport import REPLAY_NAMESPACE
 from concattrk_ros.sources.opener import open_source
 from concattrk_ros.sources.raw_image import OPTICAL_FRAME, stamp_seconds
-from concattrk_ros.sources.source import read_ahead
+from concattrk_ros.sources.source import MAX_OTHERS, read_ahead
 from concattrk_ros.tracking.clock import FrameClock
 
 SETTLE_S = 0.5
 """For discovery to finish before the first frame, and for the last to be delivered."""
 TRACKER_WAIT_S = 10.0
 """How long recorded selections wait for a tracker to send them to."""
-NOT_AN_AUDIENCE = ("rosbag2", "_NODE_NAME_UNKNOWN_")
+NOT_AN_AUDIENCE = ("rosbag2", UNKNOWN_NODE)
 """Parts of node names. A recorder subscribes sooner than a tracker, which would then miss the first frames."""
 
 logger = logging.getLogger(__name__)
@@ -44,10 +45,11 @@ class ReplayNode(ManagedNode):
         parameters = Parameters(self)
         self._settings = settings = parameters.fixed(ReplaySettings())
         parameters.finish()
-        self._source = open_source(path, settings.fps, settings.topic, settings.depth_topic)
+        self._source = open_source(path, settings.fps, settings.topic, settings.depth_topic, settings.odom_topic)
         self._selecting = settings.selections and self._source.has_selections
         kinds = {"image": Image, "depth": Image, "camera_info": CameraInfo, "clock": Clock}
         self._out = {topic: self.create_publisher(kind, topic, OUTPUT_QUEUE) for topic, kind in kinds.items()}
+        self._out["odom"] = self.create_publisher(Odometry, "odom", MAX_OTHERS)
         self._select_out = self.create_publisher(PolygonStamped, "concattrk/select", OUTPUT_QUEUE)
         self._stop_client: Any = self.create_client(Trigger, "concattrk/stop")
         self.in_background(self._play)
@@ -74,7 +76,7 @@ class ReplayNode(ManagedNode):
             pass
 
     def _play_once(self) -> None:
-        for index, moment in enumerate(read_ahead(self._source.moments("camera_info", "depth"))):
+        for index, moment in enumerate(read_ahead(self._source.moments(*REBUILD))):
             if index == 0:
                 clock, began = FrameClock(moment.stamp), time.monotonic()
             else:
@@ -105,7 +107,20 @@ def _depth(recorded: Any) -> Image:
 def _camera_info(recorded: Any) -> CameraInfo:
     fields = {name.lower(): value for name, value in vars(recorded).items()}  # ROS 1 has its matrices in capitals.
     plain = {name: fields[name] for name in ("height", "width", "distortion_model", "binning_x", "binning_y")}
-    return CameraInfo(header=_header(recorded), **plain, **{name: fields[name].tolist() for name in "dkrp"})
+    matrices = {name: fields[name].tolist() for name in "dkrp"}
+    roi = RegionOfInterest(
+        **{name: getattr(recorded.roi, name) for name in ("x_offset", "y_offset", "width", "height")}
+    )
+    return CameraInfo(header=_header(recorded), roi=roi, **plain, **matrices)
 
 
-REBUILD = {"depth": _depth, "camera_info": _camera_info}
+def _odometry(recorded: Any) -> Odometry:
+    """The pose, which is all that our nodes read."""
+    message, pose = Odometry(header=_header(recorded), child_frame_id=recorded.child_frame_id), recorded.pose.pose
+    set_xyz(message.pose.pose.position, xyz(pose.position))
+    set_xyz(message.pose.pose.orientation, xyz(pose.orientation))
+    message.pose.pose.orientation.w = float(pose.orientation.w)
+    return message
+
+
+REBUILD = {"depth": _depth, "camera_info": _camera_info, "odom": _odometry}

@@ -35,6 +35,10 @@ class Selector:
             self._announced, (box, shot) = report.track_id, self._session.began
             self._selected.publish(polygon_message(box, shot.header))
 
+    def stop(self) -> None:
+        self._session.stop()
+        self._selected.publish(PolygonStamped())
+
     def _on_polygon(self, polygon: PolygonStamped) -> None:
         try:
             self._session.select(box_of(polygon), stamp_seconds(polygon.header) or None)
@@ -45,7 +49,6 @@ class Selector:
         self._session.select(detected_box(detection), stamp_seconds(detection.header) or None)
 
     def _on_stop(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._session.stop()
-        self._selected.publish(PolygonStamped())
+        self.stop()
         response.success, response.message = True, "waiting for a selection"
         return response

@@ -14,6 +14,7 @@ OUTPUT_QUEUE = 5
 """Outputs are reliable with this short queue, which any subscriber can match."""
 IMAGE_QUEUE = 5
 """Room for images that come in a burst, or whose lost fragments are being sent again. Taking one in is quick."""
+UNKNOWN_NODE = "_NODE_NAME_UNKNOWN_"
 
 logger = logging.getLogger(__name__)
 

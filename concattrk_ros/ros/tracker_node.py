@@ -14,6 +14,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
 from concattrk_ros.errors import InputError
+from concattrk_ros.following.law import FollowSettings
 from concattrk_ros.ros.boxes import detections_message, polygon_message
 from concattrk_ros.ros.diagnostics import Diagnostics
 from concattrk_ros.ros.images import frame_of, published_topics
@@ -27,6 +28,8 @@ from concattrk_ros.ros.settings import StartSettings
 from concattrk_ros.ros.subscriptions import IMAGE_QUEUE, OUTPUT_QUEUE, MatchedSubscription
 from concattrk_ros.sources.raw_image import stamp_seconds
 from concattrk_ros.tracking.box import Box
+from concattrk_ros.tracking.camera_choice import CameraChoice, Verdict
+from concattrk_ros.tracking.frame import Frame
 from concattrk_ros.tracking.result import State
 from concattrk_ros.tracking.selection import checked_box
 from concattrk_ros.tracking.session import Report, Session
@@ -61,6 +64,7 @@ class TrackerNode(ManagedNode):
         )
         self._session = session = Session(tracker, self._on_report)
         self._state: State | None = None
+        self._camera = CameraChoice()
         self._ros_time, self._frames_at_ros_time = self.get_clock().now(), 0
         self._warn_of_silence_at = time.monotonic() + FIRST_SILENCE_WARNING_S
 
@@ -73,14 +77,17 @@ class TrackerNode(ManagedNode):
             )
         self._locator, self._diagnostics = Locator(self, session), Diagnostics(self, session)
         self._selector = Selector(self, session, self._vision_msgs)
-        self._overlay, self._markers = Overlay(self, tracker), Markers(self, session)
+        self._overlay, self._markers = Overlay(self, tracker), Markers(self, session, self._locator)
         self._refresh_timer = self.create_timer(tracker.settings.refresh_interval, session.request_refresh)
 
         parameters.live(tracker.settings, self._apply_settings)
         parameters.live(session.settings, lambda settings: setattr(session, "settings", settings))
         parameters.live(self._locator.settings, lambda settings: setattr(self._locator, "settings", settings))
+        estimator = self._locator.estimator
+        parameters.live(estimator.mount, lambda mount: setattr(estimator, "mount", mount))
+        parameters.live(estimator.settings, lambda settings: setattr(estimator, "settings", settings))
         parameters.live(self._overlay.settings, lambda settings: setattr(self._overlay, "settings", settings))
-        parameters.finish()
+        parameters.finish(FollowSettings)
 
         if initial_box:
             session.select(initial_box, wait_s=math.inf)
@@ -104,10 +111,23 @@ class TrackerNode(ManagedNode):
         arrived = time.monotonic()
         self._warn_of_silence_at = arrived + FIRST_SILENCE_WARNING_S
         try:
-            self._session.receive(frame_of(image), stamp_seconds(image.header), image.header, arrived)
+            frame = frame_of(image)
+            if self._is_from_our_camera(frame, image.header.frame_id, arrived):
+                self._session.receive(frame, stamp_seconds(image.header), image.header, arrived)
         except InputError as error:
             self._session.problem("bad_frames", str(error))
         time.sleep(HAND_OVER_S)
+
+    def _is_from_our_camera(self, frame: Frame, frame_id: str, arrived: float) -> bool:
+        topic, session = self._image_in.topic, self._session
+        publishers = self.count_publishers(topic)
+        verdict = self._camera.judge(frame, frame_id, arrived, publishers, session.settings.camera_timeout)
+        if verdict is Verdict.OTHER:
+            session.problem("other_camera_frames", f"a second camera, in {frame_id!r}, is on {topic}: it is left out")
+        elif verdict is Verdict.SUCCESSOR:
+            logger.warning("the camera has stopped, and the second one on %s is used: select the target again", topic)
+            self._selector.stop()
+        return verdict is not Verdict.OTHER
 
     def _on_report(self, report: Report) -> None:
         self._box_out.publish(polygon_message(report.box, report.shot.header))

@@ -13,7 +13,7 @@ from concattrk_ros.sources.video import VideoFile
 BAG_FILE = re.compile(r"(?P<stem>[^.].*)\.(?P<format>mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
 
 
-def open_source(path: Path, fps: float, topic: str = "", depth_topic: str = "") -> Source:
+def open_source(path: Path, fps: float, topic: str = "", depth_topic: str = "", odom_topic: str = "") -> Source:
     """`fps` stamps the frames of a source that has no times of its own; the topics choose among a bag's."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
@@ -25,7 +25,7 @@ def open_source(path: Path, fps: float, topic: str = "", depth_topic: str = "") 
             raise InputError(f"{path} holds both images and a bag: name the bag's file, or move one of them out")
         from concattrk_ros.sources.bags.bag import Bag
 
-        return Bag(path, fps, topic, depth_topic)
-    if topic or depth_topic:
-        raise InputError(f"{path} is not a bag, so it has no topic {topic or depth_topic}")
+        return Bag(path, fps, topic, depth_topic, odom_topic)
+    if named := topic or depth_topic or odom_topic:
+        raise InputError(f"{path} is not a bag, so it has no topic {named}")
     return ImageFolder(path, fps) if path.is_dir() else VideoFile(path, fps)

@@ -11,6 +11,8 @@ from concattrk_ros.tracking.box import Box
 from concattrk_ros.tracking.frame import Frame
 
 Item = TypeVar("Item")
+MAX_OTHERS = 32
+"""Kept of what was recorded between two frames, however long the camera stalled."""
 
 
 class StampedFrame(NamedTuple):
@@ -48,7 +50,7 @@ class Source(abc.ABC):
         """At least one frame, or an `InputError`."""
 
     def moments(self, *roles: str) -> Iterator[Moment]:
-        """The roles that a bag may have messages for: `camera_info`, `depth`, `state` and `diagnostics`."""
+        """The roles that a bag may have messages for: `camera_info`, `depth`, `odom`, `state` and `diagnostics`."""
         return (Moment(frame, stamp) for frame, stamp in self.frames())
 
     def __iter__(self) -> Iterator[StampedFrame]:

@@ -13,7 +13,11 @@ import pytest
 
 from support.ros import Rig, wait_for  # isort: skip
 
+from geometry_msgs.msg import TwistStamped
+
 from concattrk_ros.ros.transport import ALLOCATOR
+from support.closed_loop import SCENARIOS
+from support.live_loop import LiveLoop
 from support.scenes import FLIGHT, LITE, ROOT, flight_frames
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs ros2 launch, which no package index has")
@@ -89,6 +93,23 @@ def test_a_replay_runs_to_its_end_in_its_own_namespace(tmp_path, monkeypatch):
         assert process.wait() == 0
         assert sum(bool(box.polygon.points) for box in rig.heard["box"]) > 10
         assert_clean(process)
+
+
+def test_a_flight_with_the_follower_is_recorded_and_its_replay_steers_alike(rig, tmp_path):
+    arguments = {"follow": "true", "camera_pitch": 35, "distance": 10}
+    loop = LiveLoop(rig, SCENARIOS["walker"], 0)
+    process = launch(rig, "tracker", initial_box=loop.world.picture().box, record=tmp_path, **arguments)
+    wait_for(lambda: "concattrk/target'" in process.log)
+    loop.connect()
+    loop.fly(6)
+    assert loop.log.shares()["stand-off"] == 1
+    assert process.end() == 0
+    assert_clean(process)
+    assert "no parameter" not in process.log
+    with Rig("/replay") as replay:
+        replay.listen(TwistStamped, "cmd_vel")
+        assert launch(replay, "replay", initial_box="", bag=next(tmp_path.iterdir()), **arguments).wait() == 0
+        assert max(abs(each.twist.linear.x) + abs(each.twist.linear.y) for each in replay.heard["cmd_vel"]) > 0.7
 
 
 def test_a_recording_outlives_its_killed_recorder(rig, tmp_path):

@@ -9,11 +9,12 @@ import pytest
 
 from concattrk_ros.errors import InputError
 from concattrk_ros.ros import realsense_ros, recorder
-from concattrk_ros.ros.launch_arguments import common_arguments, parsed, refuse_unknown
+from concattrk_ros.ros.launch_arguments import FOLLOWERS, TRACKERS, common_arguments, parsed, refuse_unknown, stated
+from concattrk_ros.ros.settings import VehicleTopics
 from concattrk_ros.sources.camera_settings import CameraSettings
 from support.scenes import ROOT
 
-OPTIONS = [*common_arguments(), CameraSettings.named("recording")]
+OPTIONS = [*common_arguments(), CameraSettings.named("recording"), VehicleTopics.named("cmd_vel")]
 
 
 def given(**texts):
@@ -42,6 +43,19 @@ def test_a_bad_value_is_named(name, text):
         given(**{name: text})
 
 
+def test_the_mount_goes_to_both_nodes_and_nothing_is_assumed():
+    assert stated(given(), TRACKERS) == stated(given(), FOLLOWERS) == {}
+    level = given(camera_pitch="0", distance="10")
+    assert stated(level, TRACKERS) == {"camera_pitch": 0}
+    assert stated(level, FOLLOWERS) == {"camera_pitch": 0, "distance": 10}
+    assert not given()["follow"]
+
+
+def test_a_recording_steers_nothing_outside_its_namespace():
+    with pytest.raises(InputError, match="steers no vehicle"):
+        given(recording="flight.bag", cmd_vel="/mavros/setpoint_velocity/cmd_vel")
+
+
 def test_a_misspelt_name_is_refused():
     refuse_unknown(["record:=flights", "sigterm_timeout:=9"], OPTIONS)
     with pytest.raises(InputError, match="no launch argument 'recrod'"):
@@ -67,10 +81,10 @@ def test_the_driver_streams_only_colour_and_depth_and_colour_never_waits():
 
 
 @pytest.mark.parametrize(("distribution", "preset"), [("foxy", False), ("humble", True), ("jazzy", False)])
-def test_the_recorder_keeps_a_journal_where_it_has_none(distribution, preset):
-    command = recorder.recorder_command(Path("bag"), "/drone1", {"image": "/camera/rgb"}, distribution)
+def test_the_recorder_keeps_a_journal_where_it_has_none(distribution, preset, tmp_path):
+    command = recorder.recorder_command(Path("bag"), "/drone1", {"image": "/camera/rgb"}, distribution, tmp_path)
     assert ("resilient" in command) == preset
-    assert {"/camera/rgb", "/drone1/depth", "/drone1/concattrk/selected", "/diagnostics"} < set(command)
+    assert {"/camera/rgb", "/drone1/odom", "/drone1/concattrk/selected", "/diagnostics"} < set(command)
 
 
 def test_foxys_recorder_gets_no_sigint_handler_from_python_and_its_arguments_stay_text():

@@ -5,11 +5,13 @@ import time
 import numpy as np
 import pytest
 import rclpy
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
 from concattrk_ros.ros.boxes import box_of
-from support.bags import FIRST_STAMP_S, FRAME_ID, Messages, write_bag, write_ros1
+from support.bags import FIRST_STAMP_S, FRAME_ID, Messages, write_bag, write_ros1, write_sqlite
 from support.commands import COMMAND, assert_refused, concattrk
 from support.scenes import FLIGHT, flight_frames
 
@@ -42,6 +44,21 @@ def test_calibration_depth_selections_and_stops_are_repeated_and_nothing_else(tm
         tracked = [round(box.header.stamp.nanosec * 30e-9) for box in rig.heard["box"] if box.polygon.points]
         assert 14 <= min(tracked) < max(tracked)
         rig.wait_for_state("idle")
+
+
+def test_a_replay_with_odometry_gives_targets_and_drives_the_follower_in_its_namespace(tmp_path):
+    messages = Messages().images("/image", "rgb8", flight_frames(60)).camera_info("/camera_info", 60)
+    messages.hovering("/mavros/local_position/odom", 60, 7.0).hovering("/concattrk/target", 60, -1.0)
+    mount = "--ros-args", "-p", "camera_pitch:=35"
+    with Rig("/replay") as rig:
+        rig.listen(TwistStamped, "cmd_vel")
+        rig.listen(Odometry, "concattrk/target")
+        rig.spawn([*COMMAND, "follower", "--replay", *mount])
+        rig.start_tracker(initial_box=f"'{FLIGHT.target(0)}'", camera_pitch=35)
+        rig.run("replay", write_sqlite(tmp_path / "flight", messages.records), rate=0.4, loop=True)
+        wait_for(lambda: any(command.twist.linear.x > 0.5 for command in rig.heard["cmd_vel"]))
+        assert wait_for(lambda: rig.heard["target"])[0].pose.pose.position.x > 3
+        assert not rig.node.count_publishers("/cmd_vel")
 
 
 def test_a_recorder_alone_does_not_start_the_replay(rig, clip):

@@ -68,6 +68,19 @@ class Messages:
             self.add(topic, index, "sensor_msgs/msg/CameraInfo", self.header(index), *fields)
         return self
 
+    def hovering(self, topic, count, height):
+        """Odometry, half a frame after each frame."""
+
+        def made(kind, *fields):
+            return self.types[f"geometry_msgs/msg/{kind}"](*fields)
+
+        pose = made("Pose", made("Point", 0, 0, height), made("Quaternion", 0, 0, 0, 1))
+        twist = made("Twist", *[made("Vector3", 0, 0, 0)] * 2)
+        parts = made("PoseWithCovariance", pose, np.zeros(36)), made("TwistWithCovariance", twist, np.zeros(36))
+        for at in np.arange(count) + 0.5:
+            self.add(topic, at, "nav_msgs/msg/Odometry", self.header(at), "base_link", *parts)
+        return self
+
     def selection(self, topic, at, box, frame=None):
         corners = [(box.x, box.y), (box.x + box.w, box.y + box.h)] if box else []
         points = [self.types["geometry_msgs/msg/Point32"](x, y, 0.0) for x, y in corners]

@@ -25,13 +25,55 @@ def test_a_ray_undoes_the_projection(model, terms):
     for x, y in np.random.RandomState(0).uniform(-0.45, 0.45, (40, 2)):
         point = np.array([x, y, 1.0])
         u, v = project(point.reshape(1, 1, 3), np.zeros(3), np.zeros(3), MATRIX, np.array(terms, float))[0].ravel()
-        assert lens.ray(Box.around(u + 0.5, v + 0.5, 9, 9)) == pytest.approx(point / np.linalg.norm(point), abs=1e-4)
+        assert ray_at(lens, u + 0.5, v + 0.5) == pytest.approx(point / np.linalg.norm(point), abs=1e-4)
 
 
-@pytest.mark.parametrize(("matrix", "model"), [([0.0] * 9, "plumb_bob"), (MATRIX.ravel(), "double_sphere")])
+def ray_at(lens, x, y, size=(640, 480)):
+    return lens.rays(Box.around(x, y, 9, 9), size)[0]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "model"),
+    [
+        (np.zeros(9), "plumb_bob"),
+        (np.eye(3), "plumb_bob"),
+        (MATRIX * (1, 1, 3), "plumb_bob"),
+        (MATRIX * (1, 1, 0), "plumb_bob"),
+        (MATRIX / ((640,), (480,), (1,)), "plumb_bob"),
+        (MATRIX, "double_sphere"),
+    ],
+    ids=["zeros", "identity", "centre outside", "centre in the corner", "normalised", "unknown model"],
+)
 def test_an_unusable_calibration_is_refused(matrix, model):
     with pytest.raises(InputError, match="camera_info"):
-        Lens((640, 480), matrix, model, [0.0] * 5)
+        Lens((640, 480), matrix.ravel(), model, [0.0] * 5)
+
+
+@pytest.mark.parametrize("region", [None, Box(400, 40, 200, 120)])
+@pytest.mark.parametrize("binning", [(1, 1), (2, 2), (4, 2)])
+def test_a_binned_region_sees_what_the_whole_sensor_sees(region, binning):
+    calibration = (640, 480), MATRIX.ravel(), "plumb_bob", [-0.2, 0.05, 0, 0, 0]
+    part, (left, top, width, height) = Lens(*calibration, region, binning), region or (0, 0, 640, 480)
+    size = width // binning[0], height // binning[1]
+    expected = ray_at(Lens(*calibration), left + 30 * binning[0], top + 20 * binning[1])
+    assert ray_at(part, 30, 20, size) == pytest.approx(expected)
+    with pytest.raises(InputError, match="images are 100x100"):
+        ray_at(part, 30, 20, (100, 100))
+
+
+@pytest.mark.parametrize("degrees", [0, 45, 89, 91, 110])
+def test_a_fisheye_sees_behind_itself(degrees):
+    angle = np.radians(degrees)
+    lens = Lens((640, 480), [140, 0, 320, 0, 140, 240, 0, 0, 1], "equidistant", [0.01, -0.002, 0, 0])
+    x = 320.5 + 140 * (angle + 0.01 * angle**3 - 0.002 * angle**5)
+    assert ray_at(lens, x, 240.5) == pytest.approx((np.sin(angle), 0, np.cos(angle)), abs=1e-4)
+
+
+@pytest.mark.parametrize("model", ["equidistant", "plumb_bob"])
+def test_there_is_no_ray_where_the_distortion_folds_back(model):
+    lens = Lens((640, 480), [200, 0, 320, 0, 200, 240, 0, 0, 1], model, [-0.3, 0, 0, 0])
+    assert np.isfinite(ray_at(lens, 380, 240)).all()
+    assert np.isnan(ray_at(lens, 630, 470)).all()
 
 
 def depth_map(target, background, width=40):

@@ -13,23 +13,28 @@ from typing import Any
 from concattrk_ros.errors import InputError
 from concattrk_ros.sources.bags.recording import Message, Recording
 from concattrk_ros.sources.bags.selections import Schedule, selections_in
-from concattrk_ros.sources.bags.topics import COMPRESSED, colour_topic, companion_topics, selection_topic
+from concattrk_ros.sources.bags.topics import (
+    COMPRESSED,
+    colour_topic,
+    companion_topics,
+    listed,
+    odometry_topics,
+    selection_topic,
+)
 from concattrk_ros.sources.raw_image import COLOUR_CHANNELS, colour_view, decompressed, stamp_seconds
-from concattrk_ros.sources.source import Moment, Source, StampedFrame
+from concattrk_ros.sources.source import MAX_OTHERS, Moment, Source, StampedFrame
 from concattrk_ros.tracking.frame import Frame
 
 RATE_SAMPLE_FRAMES = 16
-MAX_OTHERS = 32
-"""Kept of what was recorded between two frames, however long the camera stalled."""
 
 
 class Bag(Source):
     """The images of `topic`, or of the bag's only colour topic, with the stamps of their headers."""
 
-    def __init__(self, path: Path, fps: float, topic: str = "", depth_topic: str = "") -> None:
+    def __init__(self, path: Path, fps: float, topic: str = "", depth_topic: str = "", odom_topic: str = "") -> None:
         self._recording = recording = Recording(path)
         self._colour = colour_topic(recording, topic)
-        self._companions = companion_topics(recording, self._colour, depth_topic)
+        self._companions = companion_topics(recording, self._colour, depth_topic, odom_topic)
         chosen = selection_topic(recording)
         self._selections = selections_in(recording.messages([chosen])) if chosen else []
         self.topic, self.length, self.warnings = self._colour.name, recording.counts[self._colour], recording.warnings
@@ -56,6 +61,8 @@ class Bag(Source):
 
     def _recorded(self, roles: tuple[str, ...]) -> Iterator[tuple[Moment, tuple[float, float, float]]]:
         """Each frame, with when it was recorded, and the next one's stamp and time of recording."""
+        if "odom" in roles and "odom" not in self._companions and (several := odometry_topics(self._recording)):
+            self._recording.warn(f"no odometry is used: choose one of {listed(several)} with `odom_topic`")
         role_of = {topic: role for role, topic in self._companions.items() if role in roles}
         held: Moment | None = None
         others: deque[tuple[str, Any]] = deque(maxlen=MAX_OTHERS)

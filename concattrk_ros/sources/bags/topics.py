@@ -12,6 +12,7 @@ from concattrk_ros.sources.raw_image import DEPTH_UNITS
 RAW, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO, POLYGON = "sensor_msgs/msg/CameraInfo", "geometry_msgs/msg/PolygonStamped"
 STRING, DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
+ODOMETRY = "nav_msgs/msg/Odometry"
 GREY = ("mono8", "8UC1")
 
 
@@ -25,12 +26,12 @@ def colour_topic(recording: Recording, name: str) -> Topic:
     cameras = [topic for topic in cameras if encodings[topic] not in GREY] or cameras
     cameras = [topic for topic in cameras if topic.kind == RAW or (_parent(topic.name), RAW) not in cameras]
     if len(cameras) != 1:
-        raise InputError(f"choose the image topic of {recording.path} with `topic`; it has: {_listed(images)}")
+        raise InputError(f"choose the image topic of {recording.path} with `topic`; it has: {listed(images)}")
     return cameras[0]
 
 
-def companion_topics(recording: Recording, colour: Topic, depth_name: str) -> dict[str, Topic]:
-    """Those of `camera_info`, `depth`, `state` and `diagnostics` that the bag has exactly one topic for."""
+def companion_topics(recording: Recording, colour: Topic, depth_name: str, odom_name: str) -> dict[str, Topic]:
+    """Those of `camera_info`, `depth`, `odom`, `state` and `diagnostics` that the bag has exactly one topic for."""
     camera = _parent(colour.name if colour.kind == RAW else _parent(colour.name))
     candidates = {
         "camera_info": [topic for topic in recording.topics(CAMERA_INFO) if _parent(topic.name) == camera],
@@ -38,10 +39,17 @@ def companion_topics(recording: Recording, colour: Topic, depth_name: str) -> di
         "depth": [_named(recording, recording.topics(RAW), depth_name)]
         if depth_name
         else [t for t in recording.topics(RAW) if "aligned_depth_to_color" in t.name or t.name == f"{camera}/depth"],
+        "odom": [_named(recording, recording.topics(ODOMETRY), odom_name, "odometry")]
+        if odom_name
+        else odometry_topics(recording),
         "state": [topic for topic in recording.topics(STRING) if topic.name.endswith("/concattrk/state")],
         "diagnostics": recording.topics(DIAGNOSTICS),
     }
     return {role: topics[0] for role, topics in candidates.items() if len(topics) == 1}
+
+
+def odometry_topics(recording: Recording) -> list[Topic]:
+    return [topic for topic in recording.topics(ODOMETRY) if not topic.name.endswith("/concattrk/target")]
 
 
 def selection_topic(recording: Recording) -> Topic | None:
@@ -49,18 +57,18 @@ def selection_topic(recording: Recording) -> Topic | None:
     for ending in ("/selected", "/select"):
         topics = [topic for topic in recording.topics(POLYGON) if topic.name.endswith(ending)]
         if len(topics) > 1:
-            recording.warn(f"the selections of several trackers were recorded, so none is used: {_listed(topics)}")
+            recording.warn(f"the selections of several trackers were recorded, so none is used: {listed(topics)}")
             return None
         if topics:
             return topics[0]
     return None
 
 
-def _named(recording: Recording, topics: list[Topic], name: str) -> Topic:
+def _named(recording: Recording, topics: list[Topic], name: str, content: str = "images") -> Topic:
     for topic in topics:
         if topic.name.lstrip("/") == name.lstrip("/"):
             return topic
-    raise InputError(f"{recording.path} has no images on {name}; it has: {_listed(topics)}")
+    raise InputError(f"{recording.path} has no {content} on {name}; it has: {listed(topics)}")
 
 
 def _encoding(recording: Recording, topic: Topic) -> str:
@@ -72,5 +80,5 @@ def _parent(name: str) -> str:
     return name.rpartition("/")[0]
 
 
-def _listed(topics: list[Topic]) -> str:
+def listed(topics: list[Topic]) -> str:
     return ", ".join(topic.name for topic in topics) or "none"
