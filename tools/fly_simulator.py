@@ -80,7 +80,7 @@ def _plot(log: Log, out: str) -> None:
     axes["speed"].plot(seconds, np.linalg.norm(log.velocity, axis=1), "k", label="walker")
     axes["speed"].set(xlabel="s", ylabel="speed, m/s", ylim=(0, 2.8))
     for each in axes.values():
-        each.legend(ncols=3, frameon=False)
+        each.legend(loc="upper left", ncols=1 if each is axes["map"] else 2, frameon=False)
     figure.savefig(out, dpi=100)
 
 

@@ -2,6 +2,7 @@
 
 python tools/measure_node.py latency [MODEL]   720p at 30 Hz, with the launch files' transport
 python tools/measure_node.py overlay [MODEL]   the same, with a subscriber to the compressed overlay
+python tools/measure_node.py target [MODEL]    the same, with odometry at 100 Hz, and the time to ~/target
 python tools/measure_node.py real MODEL DIR    the same rate, on the start of each labelled video, scaled to 720 lines
 python tools/measure_node.py soak [MODEL]      100,000 small frames with losses and new selections
 """
@@ -24,7 +25,8 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped
-from sensor_msgs.msg import CompressedImage, Image
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from concattrk_ros import Box
@@ -120,6 +122,31 @@ def latency(model: str = LITE, *, overlay: bool = False) -> None:
         print(f"peak memory {peak_memory_mb(pid):.0f} MB")
 
 
+def target(model: str = LITE) -> None:
+    camera, clip, delays_s = Camera(), footage(SIZES["720p"], "small"), []
+    node, odometry = camera.node, Odometry()
+    odometry.pose.pose.position.z = 7.0
+    info = CameraInfo(width=1280, height=720, k=[920.0, 0.0, 640.0, 0.0, 920.0, 360.0, 0.0, 0.0, 1.0])
+    odometry_out, info_out = (
+        node.create_publisher(Odometry, "odom", 1),
+        node.create_publisher(CameraInfo, "camera_info", 1),
+    )
+
+    def hover() -> None:
+        odometry.header.stamp = time_message(time.time())
+        odometry_out.publish(odometry)
+
+    node.create_timer(0.01, hover)
+    node.create_timer(1 / 30, lambda: info_out.publish(info))
+    node.create_subscription(
+        Odometry, "concattrk/target", lambda m: delays_s.append(time.time() - stamp_seconds(m.header)), 10
+    )
+    with tracker(camera, f"model:={model}", f"initial_box:='{clip.box}'", "camera_pitch:=35"):
+        camera.print_delays(camera.film(messages(clip), WARM_UP_FRAMES + LATENCY_FRAMES)[WARM_UP_FRAMES:])
+    median, p99 = 1000 * np.percentile(delays_s[WARM_UP_FRAMES:], (50, 99))
+    print(f"{len(delays_s)} targets; publish to target received: median {median:.2f} ms, p99 {p99:.2f} ms")
+
+
 def real(model: str, folder: str) -> None:
     camera, stamps = Camera(), []
     with tracker(camera, f"model:={model}", "camera_timeout:=30.0"):
@@ -156,6 +183,6 @@ if __name__ == "__main__":
     ):  # The allocator reads its settings once.
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **wanted})
     rclpy.init(args=["camera", *NAMESPACE])
-    measures: dict[str, Callable[..., None]] = {"latency": latency, "real": real, "soak": soak}
+    measures: dict[str, Callable[..., None]] = {"latency": latency, "target": target, "real": real, "soak": soak}
     measures["overlay"] = functools.partial(latency, overlay=True)
     measures[sys.argv[1]](*sys.argv[2:])

@@ -39,20 +39,25 @@ class Follower:
 
     def __init__(self, steady_clock: Callable[[], float], stamp_clock: Callable[[], float]) -> None:
         self.settings, self.mount = FollowSettings(), Mount()
-        self.remark = ""
-        """Why the latest command is not all that following would take."""
+        self._remark = ""
         self.has_had_target = False
         self._steady_clock, self._stamp_clock = steady_clock, stamp_clock
         self._heard: dict[str, _Heard] = {}
         self._ramp: law.Ramp | None = None
         self._stepped_at = steady_clock()
-        self._poses = PoseHistory()
+        self._poses, self._found_at = PoseHistory(), -math.inf
         self._height: float | None = None
+
+    @property
+    def remark(self) -> str:
+        """Why the latest command is not all that following would take, once a track's first messages have had time."""
+        return self._remark if self._steady_clock() - self._found_at > self.settings.max_age else ""
 
     def hear_state(self, state: str) -> None:
         if state != State.TRACKING:
             self._heard = {name: heard for name, heard in self._heard.items() if name == "odom"}
-        self.has_had_target |= state == State.TRACKING
+        elif "state" not in self._heard or self._heard["state"].value != state:
+            self.has_had_target, self._found_at = True, self._steady_clock()
         self._heard["state"] = _Heard(state, None, self._steady_clock())
 
     def hear_odometry(self, pose: Pose) -> None:
@@ -69,7 +74,7 @@ class Follower:
 
     def command(self, veto: str = "") -> Command | None:
         """None until there has been a target, as even zeros would cancel a take-off. A `veto` is a reason to hold."""
-        now, self.remark = self._steady_clock(), ""
+        now, self._remark = self._steady_clock(), ""
         seconds, self._stepped_at = min(now - self._stepped_at, LONGEST_STEP_S), now
         try:
             with np.errstate(all="ignore"):
@@ -77,7 +82,7 @@ class Follower:
             if not np.isfinite(command).all():
                 raise Hold("its input is not finite")
         except Hold as hold:
-            self.remark, self._ramp = str(hold) and f"holding still: {hold}", None
+            self._remark, self._ramp = str(hold) and f"holding still: {hold}", None
             return Command() if self.has_had_target or self.settings.hover_before_target else None
         return Command(*(float(value) + 0.0 for value in command))  # Adding zero turns -0.0 into 0.0.
 
@@ -103,10 +108,10 @@ class Follower:
         elif (position := self._fresh("position")) is not None:
             offset, velocity, up = camera @ position, np.zeros(3), 0.0
         else:
-            self.remark, self._ramp = NO_RANGE, None
+            self._remark, self._ramp = NO_RANGE, None
             return Command(yaw_rate=law.facing(camera @ bearing, 0.0, camera_heading, self.settings))
         wanted, circling = law.pursuit(offset, velocity, own_velocity, self.settings)
-        self._ramp = self._ramp or law.Ramp(own_velocity)
+        self._ramp = self._ramp or law.Ramp(law.shortened(own_velocity, self.settings.max_speed), blind=pose is LEVEL)
         over_ground = self._ramp.step(wanted, camera @ bearing, camera, seconds, self.settings)
         forward, left = turn(-pose.heading * UP)[:2, :2] @ over_ground
         return Command(forward, left, up, law.facing(offset, circling, camera_heading, self.settings))

@@ -13,16 +13,17 @@ from concattrk_ros.options import Options, option
 GAIN = (0.0, 20.0)
 SPEED = (0.0, 20.0)
 OVERHEAD = math.radians(10), math.radians(25)
-"""Between these angles from straight down, turning and leading fade in: a target that is underneath has no direction."""
+"""Between these angles from straight down, turning and leading fade in: a target underneath has no direction."""
 SIDEWAYS = 0.6
 """The share of the target's crossing speed that is flown. Turning does the rest, so the drone ends up behind it."""
 BRAKING = 0.7
 """A gap closes no faster than this deceleration, in m/s², can stop."""
 LEAD_S = 0.3
-"""The stand-off is kept from where the target will be. That makes up for lag, and for the tilt that drag asks for."""
+"""The stand-off from a receding target is kept from where it will be: lag and drag push it up the picture."""
 SURE_SPEED_ERROR = 0.5
 """A velocity that is less sure than this, as in a track's first moments, is fed forward only in part."""
-SMOOTHING_S = 0.22
+SMOOTHING_S, BLIND_SMOOTHING_S = 0.22, 0.6
+"""The second is without odometry, when the drone's own tilt looks like the target's motion and could rock it."""
 VEHICLE_LAG_S = 0.35
 """An autopilot takes about half a second to reach a velocity, so commands run this far ahead."""
 TILT_LAG_S = 0.35
@@ -74,7 +75,7 @@ def pursuit(
     towards = offset[:2] / apart
     across = np.array([-towards[1], towards[0]])
     oblique = _obliqueness(offset)
-    gap = apart + oblique * LEAD_S * (velocity[:2] @ towards) - settings.distance
+    gap = apart + oblique * LEAD_S * max(0.0, velocity[:2] @ towards) - settings.distance
     closing = math.copysign(min(settings.forward_gain * abs(gap), math.sqrt(2 * BRAKING * abs(gap))), gap)
     skipped = oblique * (1 - SIDEWAYS) * (velocity[:2] @ across)
     wanted = velocity[:2] + closing * towards - skipped * across
@@ -91,14 +92,15 @@ def facing(direction: np.ndarray, circling: float, camera_heading: float, settin
 class Ramp:
     """Brings the commanded velocity to the wanted one, without tilting the target out of the picture."""
 
-    def __init__(self, velocity: np.ndarray) -> None:
+    def __init__(self, velocity: np.ndarray, *, blind: bool) -> None:
         self.velocity, self._acceleration = velocity, np.zeros(2)
+        self._smoothing_s, self._ahead_s = (BLIND_SMOOTHING_S, 0.0) if blind else (SMOOTHING_S, VEHICLE_LAG_S)
 
     def step(
         self, wanted: np.ndarray, direction: np.ndarray, camera: np.ndarray, seconds: float, settings: FollowSettings
     ) -> np.ndarray:
         """`direction` is to the target, and the columns of `camera` are its optical axes as they are now."""
-        acceleration = shortened((wanted - self.velocity) / SMOOTHING_S, settings.max_acceleration)
+        acceleration = shortened((wanted - self.velocity) / self._smoothing_s, settings.max_acceleration)
         _, down, ahead = direction @ camera
         # How far the target moves down the picture, in radians, for each m/s². Drag and wind stay in `unpushed`.
         lever = np.array([-camera[1, 0], camera[0, 0]]) / -GRAVITY
@@ -109,7 +111,7 @@ class Ramp:
             acceleration = acceleration - lever * math.copysign(abs(push) - room, push) / (lever @ lever)
         self._acceleration += (acceleration - self._acceleration) * seconds / TILT_LAG_S
         self.velocity = self.velocity + seconds * acceleration
-        return shortened(self.velocity + VEHICLE_LAG_S * acceleration, settings.max_speed)
+        return shortened(self.velocity + self._ahead_s * acceleration, settings.max_speed)
 
 
 def leashed(wanted_height: float, height: float) -> float:

@@ -13,10 +13,8 @@ from concattrk_ros.following.ground import GroundSettings, Sighting, fix
 from concattrk_ros.following.kalman import TargetFilter
 from concattrk_ros.following.mount import NO_MOUNT, Mount
 from concattrk_ros.following.odometry import MAX_GAP_S, Pose, PoseHistory
+from concattrk_ros.following.outline import Outline
 
-SIZE_MEMORY_S = 0.7
-JITTER, LEAP = 0.1, 3.0
-"""In rad/s. Only a box that crosses the picture between these speeds shows how the clocks differ."""
 DEPTH_PATIENCE_S = 0.12
 """For this long after depth gave a range, the next one is awaited rather than the ground used."""
 
@@ -43,7 +41,7 @@ class TargetEstimator:
         self._on_target, self._on_withheld = on_target, on_withheld
         self._poses, self._filter = PoseHistory(), TargetFilter()
         self._awaiting_pose: deque[Sighting] = deque()
-        self._placed: deque[Sighting] = deque(maxlen=2)
+        self._outline = Outline()
         self._ranged_at = -math.inf
 
     def add_pose(self, pose: Pose) -> None:
@@ -87,8 +85,8 @@ class TargetEstimator:
             gap = newest.stamp - sighting.stamp
             raise InputError(f"no odometry at the image's stamp: the newest is stamped {gap:+.2f} s from it")
         rotation = pose.rotation @ self.mount.rotation
-        rays, sweep = self._steadied(sighting)
-        measured = fix(sighting._replace(rays=rays @ rotation.T), rotation @ sweep, pose.position, self.settings)
+        steady, sweep = self._outline.steadied(sighting)
+        measured = fix(steady._replace(rays=steady.rays @ rotation.T), rotation @ sweep, pose.position, self.settings)
         track = sighting.track_id, pose.frame_id, self.mount, self.settings
         if self._filter.update(track, sighting.stamp, measured, self.settings.clock_error):
             position, velocity, position_covariance, velocity_covariance = self._filter.estimate()
@@ -96,16 +94,3 @@ class TargetEstimator:
             scaled = measured.scale_error * (velocity - self._poses.velocity(pose))
             covariances = position_covariance + measured.bias, velocity_covariance + np.outer(scaled, scaled)
             self._on_target(Target(sighting.stamp, position, velocity, *covariances, pose.frame_id), sighting, pose)
-
-    def _steadied(self, sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
-        """Its rays with the box's size smoothed, as strides and shadows shake the edges, and its centre's speed."""
-        placed, rays, sweep = self._placed, sighting.rays, np.full(3, np.inf)
-        if placed and placed[0].track_id == sighting.track_id and 0 < sighting.stamp - placed[-1].stamp < MAX_GAP_S:
-            sweep = (rays[0] - placed[0].rays[0]) / (sighting.stamp - placed[0].stamp)
-        if not math.hypot(*sweep) < LEAP:
-            placed.clear()
-        if placed and not any(sighting.cut):
-            moved = placed[-1].rays - placed[-1].rays[0] + rays[0]
-            rays = rays + math.exp((placed[-1].stamp - sighting.stamp) / SIZE_MEMORY_S) * (moved - rays)
-        placed.append(sighting._replace(rays=rays))
-        return rays, sweep if JITTER < math.hypot(*sweep) < LEAP else np.zeros(3)

@@ -9,7 +9,7 @@ from concattrk_ros.following.law import Command, FollowSettings
 from concattrk_ros.following.mount import Mount
 from concattrk_ros.following.odometry import Pose
 from concattrk_ros.following.target import Target
-from support.simulator import rotation
+from support.simulator import World, rotation
 
 
 class Bench:
@@ -99,6 +99,30 @@ def test_input_that_stops_moves_nothing_after_a_quarter_of_a_second(missing):
     del inputs[missing]
     assert bench.run(0.25, **{"state": None, **inputs}) == Command()
     assert missing in bench.follower.remark
+
+
+def test_a_jump_of_the_odometry_is_not_taken_over_as_a_velocity():
+    bench, inputs = Bench(distance=10), scene()
+    bench.run(state="uncertain", odom=inputs["odom"]._replace(position=np.array([-50.0, 0, 7])))
+    assert bench.run(**inputs) == pytest.approx(Command(), abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_without_odometry_it_settles_at_its_distance_by_depth_and_keeps_its_height(seed):
+    bench = Bench(mount := Mount(45), distance=3)
+    world = World(seed, mount, 4, 0, 10)
+    world.vehicle.position[2] = 3.5
+    for _ in range(20 * 15):
+        position = (
+            (np.add(world.traveller.position, (0, 0, 1)) - world.vehicle.position)
+            @ world.vehicle.rotation
+            @ mount.rotation
+        )
+        world.vehicle.send(bench.run(0.05, bearing=position, position=position), bench.now)
+        for step in range(5):
+            world.vehicle.step(0.01, bench.now + step / 100)
+    assert np.hypot(*(world.traveller.position - world.vehicle.position)[:2]) == pytest.approx(3, abs=0.4)
+    assert (world.vehicle.position[2], *world.vehicle.velocity) == pytest.approx((3.5, 0, 0, 0), abs=0.4)
 
 
 def test_odometry_that_repeats_its_stamp_has_stopped():

@@ -87,6 +87,15 @@ def test_it_is_withheld_with_the_reason(mount, pose, foot, stamp, why):
     assert why in scene.refusals[0]
 
 
+def test_a_foot_that_leaves_the_picture_is_still_placed():
+    scene = Scene(Mount(35))
+    for frame in range(60):
+        scene.show(hovering(frame / 30, -frame / 130), (10, 0, 0))
+    assert scene.sighting(hovering(0, -59 / 130), (10, 0, 0)).cut == (False, False, False, True)
+    assert (len(scene.targets), scene.refusals) == (60, [])
+    assert scene.targets[-1].position == pytest.approx((10, 0, 0), abs=0.5)
+
+
 def test_odometry_that_stops_is_not_extrapolated():
     scene = Scene(Mount(35))
     scene.show(hovering(), (10, 0, 0))
