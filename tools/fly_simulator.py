@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 from concattrk_ros import Tracker
 from concattrk_ros.evaluation.parallel import prepare_worker
 from concattrk_ros.ros.transport import isolate_replay
-from support.closed_loop import SCENARIOS, Log, Loop
+from support.closed_loop import FAULTS, SCENARIOS, Log, Loop
 from support.simulator import FPS
 
 RUNS, SECONDS = 20, 60
@@ -36,8 +36,17 @@ def _run(model: str, name: str, seed: int) -> dict[str, float]:
     return loop.log.shares()
 
 
+def _stop(model: str, fault: str, seed: int) -> float:
+    loop = Loop(_tracker(model), SCENARIOS["walker"], seed)
+    loop.fly(4)
+    return loop.seconds_to_stop(fault)
+
+
 def runs(model: str = "concattrk-lite") -> None:
     with multiprocessing.get_context("spawn").Pool(initializer=prepare_worker) as pool:
+        for fault in FAULTS:
+            seconds = pool.map(functools.partial(_stop, model, fault), range(RUNS))
+            print(f"{fault}: zero after {max(seconds):.2f} s at most")
         for name in SCENARIOS:
             shares = pool.map(functools.partial(_run, model, name), range(RUNS), 1)
             print(f"{name}: in view throughout {sum(run['in view'] == 1 for run in shares)} of {RUNS} runs")

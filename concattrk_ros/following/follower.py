@@ -111,7 +111,7 @@ class Follower:
             self._remark, self._ramp = NO_RANGE, None
             return Command(yaw_rate=law.facing(camera @ bearing, 0.0, camera_heading, self.settings))
         wanted, circling = law.pursuit(offset, velocity, own_velocity, self.settings)
-        self._ramp = self._ramp or law.Ramp(law.shortened(own_velocity, self.settings.max_speed), blind=pose is LEVEL)
+        self._ramp = self._ramp or law.Ramp(own_velocity, wanted, blind=pose is LEVEL)
         over_ground = self._ramp.step(wanted, camera @ bearing, camera, seconds, self.settings)
         forward, left = turn(-pose.heading * UP)[:2, :2] @ over_ground
         return Command(forward, left, up, law.facing(offset, circling, camera_heading, self.settings))

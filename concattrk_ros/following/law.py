@@ -26,6 +26,8 @@ SMOOTHING_S, BLIND_SMOOTHING_S = 0.22, 0.6
 """The second is without odometry, when the drone's own tilt looks like the target's motion and could rock it."""
 VEHICLE_LAG_S = 0.35
 """An autopilot takes about half a second to reach a velocity, so commands run this far ahead."""
+SOFT_START_S = 1.0
+"""A jerk just after a stop would shake the picture, put the tracker in doubt, and stop the drone again."""
 TILT_LAG_S = 0.35
 LEAST_TILT = 0.05
 """In radians, and always allowed: a target at the picture's edge still has to be kept up with."""
@@ -92,15 +94,19 @@ def facing(direction: np.ndarray, circling: float, camera_heading: float, settin
 class Ramp:
     """Brings the commanded velocity to the wanted one, without tilting the target out of the picture."""
 
-    def __init__(self, velocity: np.ndarray, *, blind: bool) -> None:
-        self.velocity, self._acceleration = velocity, np.zeros(2)
+    def __init__(self, own_velocity: np.ndarray, wanted: np.ndarray, *, blind: bool) -> None:
+        """It starts from as much of `wanted` as the drone is flying already."""
+        self.velocity = wanted * np.clip(own_velocity @ wanted / (wanted @ wanted or 1.0), 0, 1)
+        self._acceleration, self._age_s = np.zeros(2), 0.0
         self._smoothing_s, self._ahead_s = (BLIND_SMOOTHING_S, 0.0) if blind else (SMOOTHING_S, VEHICLE_LAG_S)
 
     def step(
         self, wanted: np.ndarray, direction: np.ndarray, camera: np.ndarray, seconds: float, settings: FollowSettings
     ) -> np.ndarray:
         """`direction` is to the target, and the columns of `camera` are its optical axes as they are now."""
-        acceleration = shortened((wanted - self.velocity) / self._smoothing_s, settings.max_acceleration)
+        self._age_s += seconds
+        limit = settings.max_acceleration * min(1.0, self._age_s / SOFT_START_S)
+        acceleration = shortened((wanted - self.velocity) / self._smoothing_s, limit)
         _, down, ahead = direction @ camera
         # How far the target moves down the picture, in radians, for each m/s². Drag and wind stay in `unpushed`.
         lever = np.array([-camera[1, 0], camera[0, 0]]) / -GRAVITY

@@ -104,7 +104,7 @@ def test_input_that_stops_moves_nothing_after_a_quarter_of_a_second(missing):
 def test_a_jump_of_the_odometry_is_not_taken_over_as_a_velocity():
     bench, inputs = Bench(distance=10), scene()
     bench.run(state="uncertain", odom=inputs["odom"]._replace(position=np.array([-50.0, 0, 7])))
-    assert bench.run(**inputs) == pytest.approx(Command(), abs=0.05)
+    assert bench.run(0.05, **inputs) == Command()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -77,7 +77,7 @@ class Messages:
         pose = made("Pose", made("Point", 0, 0, height), made("Quaternion", 0, 0, 0, 1))
         twist = made("Twist", *[made("Vector3", 0, 0, 0)] * 2)
         parts = made("PoseWithCovariance", pose, np.zeros(36)), made("TwistWithCovariance", twist, np.zeros(36))
-        for at in np.arange(count) + 0.5:
+        for at in (np.arange(count) + 0.5).tolist():
             self.add(topic, at, "nav_msgs/msg/Odometry", self.header(at), "base_link", *parts)
         return self
 

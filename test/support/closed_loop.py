@@ -12,6 +12,7 @@ from concattrk_ros.following.target import TargetEstimator
 from concattrk_ros.tracking.camera import Lens
 from support.simulator import DISTORTION, FPS, HEIGHT_M, MATRIX, SIZE, World
 
+FAULTS = "hidden", "tracker_alive", "odometry_alive"
 ELLIPSE_95 = 5.991
 """The squared Mahalanobis distance that holds 95% in two dimensions."""
 
@@ -85,6 +86,13 @@ class Loop:
     def fly(self, seconds):
         """Returns each frame's command."""
         return [self._frame() for _ in range(round(seconds * FPS))]
+
+    def seconds_to_stop(self, fault):
+        """From one of `FAULTS` until the commands are zero for good."""
+        owner = self.world if fault == "hidden" else self
+        setattr(owner, fault, not getattr(owner, fault))
+        moving = [frame for frame, command in enumerate(self.fly(1.5), 1) if any(command)]
+        return (max(moving, default=0) + 1) / FPS
 
     def _frame(self):
         stamp, picture = self.world.now, self.world.picture()
