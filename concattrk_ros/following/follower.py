@@ -40,7 +40,6 @@ class Follower:
     def __init__(self, steady_clock: Callable[[], float], stamp_clock: Callable[[], float]) -> None:
         self.settings, self.mount = FollowSettings(), Mount()
         self._remark = ""
-        self.has_had_target = False
         self._steady_clock, self._stamp_clock = steady_clock, stamp_clock
         self._heard: dict[str, _Heard] = {}
         self._ramp: law.Ramp | None = None
@@ -57,7 +56,7 @@ class Follower:
         if state != State.TRACKING:
             self._heard = {name: heard for name, heard in self._heard.items() if name == "odom"}
         elif "state" not in self._heard or self._heard["state"].value != state:
-            self.has_had_target, self._found_at = True, self._steady_clock()
+            self._found_at = self._steady_clock()
         self._heard["state"] = _Heard(state, None, self._steady_clock())
 
     def hear_odometry(self, pose: Pose) -> None:
@@ -83,7 +82,8 @@ class Follower:
                 raise Hold("its input is not finite")
         except Hold as hold:
             self._remark, self._ramp = str(hold) and f"holding still: {hold}", None
-            return Command() if self.has_had_target or self.settings.hover_before_target else None
+            has_had_target = self._found_at > -math.inf
+            return Command() if has_had_target or self.settings.hover_before_target else None
         return Command(*(float(value) + 0.0 for value in command))  # Adding zero turns -0.0 into 0.0.
 
     def _steer(self, veto: str, seconds: float) -> Command:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import os
 
-import cv2
 import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -15,6 +14,8 @@ from tf2_msgs.msg import TFMessage
 from tf2_ros import Buffer, TransformException
 
 from concattrk_ros.errors import InputError, one_line
+from concattrk_ros.following.odometry import rotation_of
+from concattrk_ros.ros.boxes import xyz
 from concattrk_ros.ros.images import image_message
 from concattrk_ros.ros.process import ManagedNode
 from concattrk_ros.ros.realsense_ros import DEPTH_TOPICS, TOPICS
@@ -80,11 +81,8 @@ class AlignerNode(ManagedNode):
             raise InputError("the camera_info of colour or of depth has not come")
         depth, colour = self._infos["depth"], self._infos["colour"]
         pose = self._transforms.lookup_transform(colour.header.frame_id, depth.header.frame_id, Time()).transform
-        turn, shift = pose.rotation, pose.translation
-        axis = np.copysign(1, turn.w) * np.array([turn.x, turn.y, turn.z])
-        half_angle = np.arctan2(np.linalg.norm(axis), abs(turn.w))
-        rotation = cv2.Rodrigues(2 * axis / np.sinc(half_angle / np.pi))[0]
-        return DepthAligner(_pinhole(depth), _pinhole(colour), rotation, np.array([shift.x, shift.y, shift.z]))
+        rotation = rotation_of((*xyz(pose.rotation), pose.rotation.w))
+        return DepthAligner(_pinhole(depth), _pinhole(colour), rotation, xyz(pose.translation))
 
 
 def _pinhole(info: CameraInfo) -> Pinhole:
